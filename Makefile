@@ -1,0 +1,41 @@
+PYTHON ?= python3
+# cpu, or cuda for a machine with an NVIDIA GPU
+TORCH ?= cpu
+
+BIN := .venv/bin
+PIP := $(BIN)/pip --quiet --disable-pip-version-check
+TORCH_PIN := $(shell grep '^torch==' requirements.lock)
+
+.PHONY: install demo test lint lock
+
+install: .venv/installed
+
+demo: install
+	$(BIN)/hazecast up --demo
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Needs uv. The GPU libraries are left out: torch pins its own.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		pyproject.toml --output-file requirements.lock
+	grep -Ev '^(nvidia-|cuda-|triton)' requirements.lock > requirements.tmp
+	mv requirements.tmp requirements.lock
+
+.venv/installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+ifeq ($(TORCH)-$(shell uname -s),cpu-Linux)
+# The default Linux build of torch brings 3 GB of GPU libraries. Look in pip's own sources first.
+	$(PIP) install --no-deps '$(TORCH_PIN)+cpu' 2>/dev/null || \
+		$(PIP) install --no-deps '$(TORCH_PIN)+cpu' --index-url https://download.pytorch.org/whl/cpu
+endif
+	$(PIP) install --requirement requirements.lock
+	$(PIP) install --no-deps --editable .
+	touch $@

@@ -1,0 +1,1 @@
+"""Air-quality indices, as tables over one engine."""

@@ -1,0 +1,1 @@
+"""Splitting a series into modes: VMD, EMD, EEMD and CEEMDAN."""

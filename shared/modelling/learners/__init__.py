@@ -1,0 +1,1 @@
+"""What turns a batch into scaled forecasts: networks and trees. Only these import torch or xgboost."""

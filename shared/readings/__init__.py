@@ -1,0 +1,1 @@
+"""The canonical table: its variables, parsing, hourly means and array form."""

@@ -1,0 +1,110 @@
+"""A network's hourly readings as one dense array."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from shared.errors import InputError, LimitError
+from shared.packing import pack, unpack
+from shared.readings.hourly import HOUR
+from shared.readings.stations import Station
+from shared.readings.variables import POLLUTANTS, VARIABLES
+
+MAX_STATION_HOURS = 50_000_000
+
+
+class _Header(BaseModel):
+    stations: tuple[Station, ...]
+    start: datetime
+    variables: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Cube:
+    stations: tuple[Station, ...]
+    start: datetime
+    variables: tuple[str, ...]
+    values: NDArray[np.float64]  # (station, hour, variable), NaN where missing
+
+    @classmethod
+    def from_hourly(
+        cls,
+        hourly: pl.DataFrame,
+        stations: Sequence[Station],
+        start: datetime | None = None,
+        end: datetime | None = None,
+    ) -> "Cube":
+        """The hours from `start` up to `end`; by default, from the first row to the last."""
+        if len({station.hour_offset_minutes for station in stations}) > 1:
+            raise InputError("the stations' clock hours begin at different minutes; use one network for each")
+        if hourly.is_empty() and not (start and end):
+            raise InputError("there are no readings in that period")
+        first: datetime = start or hourly.select(pl.min("time")).item()
+        hours = ((end or hourly.select(pl.max("time")).item() + HOUR) - first) // HOUR
+        if hours * len(stations) > MAX_STATION_HOURS:
+            raise LimitError(
+                f"{len(stations)} stations from {first:%Y-%m-%d} to {first + hours * HOUR:%Y-%m-%d} "
+                f"are more than the limit of {MAX_STATION_HOURS:,} station-hours"
+            )
+        ordered = tuple(sorted(stations, key=lambda station: station.id))
+        placed = hourly.with_columns(
+            pl.col("station").cast(pl.Enum([station.id for station in ordered])).to_physical(),
+            (pl.col("time") - first).dt.total_hours(),
+        ).filter(pl.col("time").is_between(0, hours - 1))
+        variables = tuple(name for name in VARIABLES if placed[name].count())
+        values = np.full((len(ordered), hours, len(variables)), np.nan)
+        if variables:
+            values[placed["station"].to_numpy(), placed["time"].to_numpy()] = placed.select(
+                variables
+            ).to_numpy()
+        return cls(ordered, first, variables, values)
+
+    @property
+    def hours(self) -> int:
+        return int(self.values.shape[1])
+
+    @property
+    def pollutants(self) -> tuple[str, ...]:
+        return tuple(name for name in POLLUTANTS if name in self.variables)
+
+    def time_at(self, hour: int) -> datetime:
+        return self.start + int(hour) * HOUR
+
+    def hour_at(self, time: datetime) -> int:
+        return (time - self.start) // HOUR
+
+    def series(self, variable: str) -> NDArray[np.float64]:
+        """(station, hour); all NaN for a variable that is not measured."""
+        if variable not in self.variables:
+            return np.full(self.values.shape[:2], np.nan)
+        return self.values[:, :, self.variables.index(variable)]
+
+    def select(self, variables: Sequence[str]) -> "Cube":
+        values = np.stack([self.series(name) for name in variables], axis=-1)
+        return replace(self, variables=tuple(variables), values=values)
+
+    def with_series(self, variable: str, series: NDArray[np.float64]) -> "Cube":
+        return replace(self, variables=(*self.variables, variable), values=np.dstack([self.values, series]))
+
+    def between(self, first: int, end: int) -> "Cube":
+        first = max(first, 0)
+        return replace(self, start=self.time_at(first), values=self.values[:, first : max(end, first)])
+
+    def at_stations(self, rows: Sequence[int]) -> "Cube":
+        return replace(
+            self, stations=tuple(self.stations[row] for row in rows), values=self.values[list(rows)]
+        )
+
+    def to_bytes(self) -> bytes:
+        header = _Header(stations=self.stations, start=self.start, variables=self.variables)
+        return pack(header, {"values": self.values})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Cube":
+        header, arrays = unpack(data, _Header)
+        return cls(header.stations, header.start, header.variables, arrays["values"])
