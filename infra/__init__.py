@@ -1,0 +1,1 @@
+"""Deployment files. They ship in the wheel because `hazecast up --split` runs the same proxy."""

@@ -62,7 +62,7 @@ def _hourly(scales: Scales, pollutant: str, hours: Floats) -> Floats:
         case "co":
             index = scales["co", "8h"].index(trailing_mean(hours, 8, needed=6))
         case "o3":
-            # The EPA's fallback estimate of the 8-hour mean. Past that row's top, the index stays at 300 or more.
+            # The EPA's fallback estimate of the 8-hour mean. Past that row, the index is 300 or more.
             estimate = scales["o3", "8h"].index(0.85 * hours + 4.5 * PPB["o3"])
             held = np.where(hours >= 0, np.nan_to_num(estimate, nan=300), np.nan)
             index = np.fmax(held, scales["o3", "1h"].index(hours))

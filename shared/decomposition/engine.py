@@ -23,34 +23,21 @@ def decompose(values: ArrayLike, spec: DecompositionSpec, threads: int = CORES) 
     return components
 
 
-def decompose_trailing(
-    series: NDArray[np.floating],
-    rows: NDArray[np.integer],
-    ends: NDArray[np.integer],
-    *,
-    spec: DecompositionSpec,
-    window: int,
-    keep: int,
-    threads: int = CORES,
+def decompose_windows(
+    windows: NDArray[np.floating], spec: DecompositionSpec, keep: int, threads: int = CORES
 ) -> NDArray[np.float32]:
-    """Decompose each window `series[row, end - window + 1 : end + 1]` on its own.
-
-    Returns the newest `keep` samples of each, (window, component, sample). Nothing after `end` is read.
-    """
-    if len(ends) and (ends.min() < window - 1 or ends.max() >= series.shape[1]):
-        raise InputError(f"a window of {window} samples reaches outside the series")
-    split = _splitter(spec, window, threads=1)
-    offsets = np.arange(1 - window, 1)
-    tails = np.empty((len(ends), spec.components, keep), np.float32)
-    size = max(1, SAMPLES_PER_BATCH // (window * spec.passes))
+    """Decompose each row on its own; return the newest `keep` samples, (window, component, sample)."""
+    count, length = windows.shape
+    split = _splitter(spec, length, threads=1)
+    tails = np.empty((count, spec.components, keep), np.float32)
+    size = max(1, SAMPLES_PER_BATCH // (length * spec.passes))
 
     def fill(first: int) -> None:
-        batch = slice(first, first + size)
-        windows = series[rows[batch, None], ends[batch, None] + offsets].astype(np.float64)
-        _check(windows)
-        tails[batch] = split(windows)[:, :, -keep:]
+        batch = windows[first : first + size].astype(np.float64)
+        _check(batch)
+        tails[first : first + size] = split(batch)[:, :, -keep:]
 
-    list(in_parallel(fill, range(0, len(ends), size), threads))
+    list(in_parallel(fill, range(0, count, size), threads))
     return tails
 
 

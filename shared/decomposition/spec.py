@@ -9,6 +9,7 @@ Engine = Literal["native", "reference"]
 
 MIN_SAMPLES = 4
 MAX_MAGNITUDE = 1e12
+DEFAULT_MAX_GAP_HOURS = 72
 
 
 class DecompositionSpec(BaseModel):

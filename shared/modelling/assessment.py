@@ -27,23 +27,25 @@ def errors_by_band(part: Part, scaled: Singles) -> dict[str, float | None]:
 
 
 def overall(part: Part, scaled: Singles) -> float:
-    """The mean over the bands. Where persistence is perfect there is no ratio, and the error itself stands."""
+    """The mean over the bands; the error itself where persistence is perfect and there is no ratio."""
     ratios = [ratio for ratio in errors_by_band(part, scaled).values() if ratio is not None]
     return float(np.mean(ratios) if ratios else np.nanmean(np.abs(scaled - part.labels(slice(len(scaled))))))
 
 
 def interval_offsets(part: Part, scaled: Singles) -> Floats:
-    """(lead, target, quantile): quantiles of the errors, in units of each series' recent spread."""
-    errors = (part.labels(slice(None)) - scaled) / part.features.spread(part.examples)
+    """(lead, target, quantile): how far each bound lies from the median, in units of the recent spread.
+
+    They are symmetric on the learner's scale, as one validation period's bias says little about the next.
+    """
+    errors = np.abs(part.labels(slice(None)) - scaled) / part.features.spread(part.examples)
     errors = errors.reshape(-1, *errors.shape[2:])
-    levels = np.array(list(QUANTILES.values()))
-    # Too few errors at some lead or target: all of them together stand in.
-    offsets = np.tile(np.nanquantile(errors, levels), (*errors.shape[1:], 1))
+    sides = 2 * np.array(list(QUANTILES.values())) - 1
+    # Where a lead or a target has too few errors, all of them together stand in.
+    sizes = np.tile(np.nanquantile(errors, np.abs(sides)), (*errors.shape[1:], 1))
     enough = (~np.isnan(errors)).sum(axis=0) >= MIN_ERRORS_FOR_QUANTILES
     if enough.any():
-        offsets[enough] = np.nanquantile(errors[:, enough], levels, axis=0).T
-    # The model's own forecast is the median, and no bound may cross it.
-    return np.where(levels < 0.5, np.minimum(offsets, 0), np.maximum(offsets, 0)) * (levels != 0.5)
+        sizes[enough] = np.nanquantile(errors[:, enough], np.abs(sides), axis=0).T
+    return np.asarray(sizes * np.sign(sides))
 
 
 def naive_offsets(part: Part) -> Floats:

@@ -6,6 +6,8 @@ from datetime import timedelta
 
 import numpy as np
 
+from shared.aqi.catalogue import with_aqi
+from shared.aqi.ids import StandardId
 from shared.errors import InputError
 from shared.modelling.grey_relational import rank_cube
 from shared.modelling.recipes import Frozen
@@ -21,6 +23,8 @@ VALIDATION_SHARE = 0.15
 class _Header(Frozen):
     targets: tuple[str, ...]
     validation_from: int
+    standard: StandardId
+    covers_network: bool
 
 
 @dataclass(frozen=True)
@@ -30,15 +34,17 @@ class Dataset:
     cube: Cube
     targets: tuple[str, ...]
     validation_from: int  # an hour of the cube
+    standard: StandardId  # of the target `aqi`
+    covers_network: bool  # whether every pollutant with enough history is a target
 
     def to_bytes(self) -> bytes:
-        header = _Header(targets=self.targets, validation_from=self.validation_from)
+        header = _Header.model_validate(self, from_attributes=True)
         return pack(header, {"cube": np.frombuffer(self.cube.to_bytes(), np.uint8)})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Dataset":
         header, arrays = unpack(data, _Header)
-        return cls(Cube.from_bytes(arrays["cube"].tobytes()), header.targets, header.validation_from)
+        return cls(Cube.from_bytes(arrays["cube"].tobytes()), **dict(header))
 
 
 def require_history(hours_with_readings: int) -> None:
@@ -51,17 +57,19 @@ def require_history(hours_with_readings: int) -> None:
 
 def build_dataset(
     cube: Cube,
+    standard: StandardId,
     targets: Sequence[str] | None = None,
     inputs: Sequence[str] | None = None,
     validation_share: float = VALIDATION_SHARE,
 ) -> Dataset:
     """Split in time order, then choose targets and inputs from the training part alone."""
     cube = cube.between(cube.hours - MAX_HISTORY // timedelta(hours=1), cube.hours)
-    pollutants = [cube.variables.index(name) for name in cube.pollutants]
-    reported = ~np.isnan(cube.values[..., pollutants]).all(axis=-1)
+    reported = cube.reported()
     hours = np.flatnonzero(reported.any(axis=0))
     require_history(len(hours))
     cube = cube.between(hours[0], hours[-1] + 1).at_stations(np.flatnonzero(reported.any(axis=1)).tolist())
+    if "aqi" in (targets or ()):
+        cube = with_aqi(cube, standard)
     validation_from = int(hours[round(len(hours) * (1 - validation_share))] - hours[0])
     training = cube.between(0, validation_from)
 
@@ -82,4 +90,6 @@ def build_dataset(
             row.variable for name in chosen for row in rank_cube(training, name).ranking if row.selected
         }
         inputs = [name for name in cube.variables if name in selected]
-    return Dataset(cube.select(list(dict.fromkeys((*chosen, *inputs)))), chosen, validation_from)
+    covers_network = set(filter(trainable, cube.pollutants)) <= set(chosen)
+    cube = cube.select(list(dict.fromkeys((*chosen, *inputs))))
+    return Dataset(cube, chosen, validation_from, standard, covers_network)

@@ -34,6 +34,9 @@ class ModeRequest(NamedTuple):
     spec: DecompositionSpec
     keep: int
 
+    def windows(self) -> Singles:
+        return np.asarray(self.series[self.rows[:, None], self.ends[:, None] + np.arange(1 - WINDOW, 1)])
+
 
 Decomposer = Callable[[ModeRequest], Singles]
 
@@ -65,7 +68,7 @@ class Batch(NamedTuple):
 
 
 class Features:
-    """A cube prepared for one style. Its arrays begin WINDOW hours early, so that any hour can be an origin."""
+    """A cube prepared for one style. Its arrays begin WINDOW hours early, so any hour can be an origin."""
 
     def __init__(
         self, cube: Cube, targets: int, scaler: Scaler, style: Style, known_stations: tuple[str, ...]
@@ -116,7 +119,7 @@ class Features:
             summary=self._summary[now],
             profile=self._profile[rows, hours],
             identity=self._identity[examples.stations],
-            present=self._fresh[now].any(axis=-1),
+            present=self._fresh[now].max(axis=-1),
         )
 
     def modes(self, examples: Examples, spec: DecompositionSpec | None, decomposer: Decomposer) -> Singles:
@@ -145,7 +148,7 @@ class Features:
         return self._spread[self._span(examples, 0, 1)]
 
     def labels(self, examples: Examples, horizon: int, before: int) -> Singles:
-        """What followed, (example, node, lead, target). NaN from hour `before` on, and after a day's silence."""
+        """What followed, (example, node, lead, target). NaN from `before` on, or after a day's silence."""
         rows, hours = self._span(examples, 1, horizon + 1)
         counted = (hours < before + WINDOW)[..., None] & self._fresh[self._span(examples, 0, 1)]
         return np.where(counted, self._truth[rows, np.minimum(hours, before + WINDOW - 1)], np.nan)
@@ -181,8 +184,7 @@ def _calendar(cube: Cube) -> Singles:
     return np.stack([circles[station.timezone] for station in cube.stations], dtype=np.float32)
 
 
-def decompose_here(request: ModeRequest, threads: int = 1) -> Singles:
-    from shared.decomposition.engine import decompose_trailing  # models without modes need no numba
+def decompose_here(request: ModeRequest) -> Singles:
+    from shared.decomposition.engine import decompose_windows  # models without modes need no numba
 
-    series, rows, ends, spec, keep = request
-    return decompose_trailing(series, rows, ends, spec=spec, window=WINDOW, keep=keep, threads=threads)
+    return decompose_windows(request.windows(), request.spec, request.keep, threads=1)

@@ -50,6 +50,8 @@ def _run(bench: Workbench, trial: Trial, report: Report) -> tuple[Outcome, Model
         settings=trial.settings,
         targets=dataset.targets,
         inputs=dataset.cube.variables[targets:],
+        covers_network=dataset.covers_network,
+        standard=dataset.standard,
         stations=bench.station_ids,
         horizon=bench.horizon,
         seed=bench.seed,

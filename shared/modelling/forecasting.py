@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shared.aqi.catalogue import with_aqi
+from shared.aqi.standard import LOOKBACK_HOURS
 from shared.modelling.features import (
     CONTEXT_HOURS,
     Batch,
@@ -23,6 +25,7 @@ from shared.packing import Arrays
 from shared.readings.cube import Cube
 from shared.readings.trailing import Floats, carried_forward
 
+HISTORY_HOURS = CONTEXT_HOURS + LOOKBACK_HOURS
 MEDIAN = list(QUANTILES).index("q50")
 
 
@@ -60,20 +63,19 @@ def load_predictor(description: Description, weights: Arrays, adjacency: Floats,
 
 
 def forecast(
-    model: Model,
-    cube: Cube,
-    origins: Indices,
-    *,
-    every_pollutant: bool = False,
-    decomposer: Decomposer = decompose_here,
+    model: Model, cube: Cube, origins: Indices, decomposer: Decomposer = decompose_here
 ) -> Forecasts:
-    """Forecast from hours of the cube, each from the CONTEXT_HOURS that end with it.
+    """Forecast from hours of the cube, each from the HISTORY_HOURS that end with it.
 
-    With `every_pollutant`, one that the model was not trained for gets persistence until it is.
+    A pollutant that the network has only begun to measure gets persistence until the next training.
     """
-    targets = model.description.targets
+    description, targets = model.description, model.description.targets
+    first = max(int(origins.min()) + 1 - HISTORY_HOURS, 0)
+    cube, origins = cube.between(first, origins.max() + 1), origins - first
+    if "aqi" in targets:
+        cube = with_aqi(cube, description.standard)
     quantiles = _forecast(model, cube, origins, decomposer)
-    if every_pollutant and (new := tuple(name for name in cube.pollutants if name not in targets)):
+    if description.covers_network and (new := tuple(name for name in cube.pollutants if name not in targets)):
         extra = _forecast(_persistence_for(model, new), cube, origins, decomposer)
         return Forecasts((*targets, *new), np.concatenate([quantiles, extra], axis=3))
     return Forecasts(targets, quantiles)
@@ -82,9 +84,7 @@ def forecast(
 def _forecast(model: Model, cube: Cube, origins: Indices, decomposer: Decomposer) -> Singles:
     description, arrays, recipe = model.description, model.arrays, model.description.recipe
     targets = len(description.targets)
-    first = max(int(origins.min()) + 1 - CONTEXT_HOURS, 0)
-    cube = cube.between(first, origins.max() + 1).select((*description.targets, *description.inputs))
-    origins = origins - first
+    cube = cube.select((*description.targets, *description.inputs))
     scaler = Scaler(arrays["rooted"], arrays["centre"], arrays["width"])
     features = Features(cube, targets, scaler, recipe.style, description.stations)
     examples = Examples.at(origins, len(cube.stations), joined=recipe.joins_stations)

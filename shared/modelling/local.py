@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
 from multiprocessing import get_context
+from typing import Any
 
 import psutil
 
@@ -35,9 +36,9 @@ def _run(trial: Trial) -> Result:
 
 @contextmanager
 def process_pool(
-    workers: int, initializer: Callable[..., None] | None = None, *arguments: object
+    workers: int, initializer: Callable[..., None] | None = None, *arguments: Any
 ) -> Iterator[ProcessPoolExecutor]:
-    """Fresh processes, since forking after torch has used threads can hang. An error does not wait for them."""
+    """Fresh processes, as forking after torch has used threads can hang. An error ends them at once."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     others = set(psutil.Process().children())
     with ProcessPoolExecutor(workers, get_context("spawn"), initializer, arguments) as pool:

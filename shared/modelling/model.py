@@ -5,6 +5,7 @@ from datetime import datetime
 
 from pydantic import Field
 
+from shared.aqi.ids import StandardId
 from shared.modelling.budgets import Settings
 from shared.modelling.recipes import Frozen, ModelName, Recipe
 from shared.packing import Arrays, pack, unpack
@@ -18,6 +19,10 @@ class Description(Frozen):
     settings: tuple[Settings, ...]
     targets: tuple[str, ...]
     inputs: tuple[str, ...] = Field(description="Variables read besides the targets.")
+    covers_network: bool = Field(
+        description="Whether every pollutant measured is a target, as a live model needs."
+    )
+    standard: StandardId = Field(description="Of the target `aqi`.")
     stations: tuple[str, ...]
     horizon: int
     seed: int
@@ -36,7 +41,7 @@ class Attention(Frozen):
 
 class Explanation(Frozen):
     importance: dict[str, float] = Field(
-        description="How much validation error grows, as a share, when a variable is shuffled between examples."
+        description="The share by which validation error grows when a variable is shuffled."
     )
     attention: Attention | None
 

@@ -24,7 +24,7 @@ class TrainingOptions(Frozen):
     )
     inputs: tuple[Variable, ...] | None = Field(
         None,
-        description="Variables read besides the targets. Default: those that grey relational analysis selects.",
+        description="Variables read besides the targets. Default: chosen by grey relational analysis.",
     )
     decomposition: Method | Literal["none"] | None = Field(None, description="Replaces the model's own.")
     form: Form | None = Field(

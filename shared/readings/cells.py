@@ -125,7 +125,7 @@ def json_cells(data: bytes, layout: Layout, max_rows: int | None = None) -> pl.D
     _check_count(len(objects), max_rows)
     known = set(layout.columns)
     faults = [_object_fault(item, known, layout) for item in objects]
-    sound = [{} if fault else item for item, fault in zip(objects, faults, strict=True)]
+    sound: list[dict[str, Any]] = [{} if fault else item for item, fault in zip(objects, faults, strict=True)]
     cells = {
         column: [
             None if (value := item.get(column)) is None else str(value).strip() or None for item in sound

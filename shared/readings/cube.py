@@ -72,6 +72,13 @@ class Cube:
     def pollutants(self) -> tuple[str, ...]:
         return tuple(name for name in POLLUTANTS if name in self.variables)
 
+    def reported(self) -> NDArray[np.bool_]:
+        """(station, hour): whether there is a reading of some pollutant."""
+        reported = np.zeros(self.values.shape[:2], bool)
+        for name in self.pollutants:
+            reported |= ~np.isnan(self.series(name))
+        return reported
+
     def time_at(self, hour: int) -> datetime:
         return self.start + int(hour) * HOUR
 
@@ -94,6 +101,11 @@ class Cube:
     def between(self, first: int, end: int) -> "Cube":
         first = max(first, 0)
         return replace(self, start=self.time_at(first), values=self.values[:, first : max(end, first)])
+
+    def during(self, start: datetime | None, end: datetime | None) -> "Cube":
+        """The hours that begin from `start` up to `end`."""
+        first = -((self.start - start) // HOUR) if start else 0
+        return self.between(first, -((self.start - end) // HOUR) if end else self.hours)
 
     def at_stations(self, rows: Sequence[int]) -> "Cube":
         return replace(

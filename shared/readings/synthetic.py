@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from scipy.signal import lfilter
 
 from shared.readings.hourly import HOUR
-from shared.readings.stations import DEFAULT_NETWORK, Station
+from shared.readings.stations import Station
 from shared.readings.table import SCHEMA
 
 
 def synthetic_city(
-    end: datetime, *, days: int = 60, stations: int = 4, seed: int = 0, network: str = DEFAULT_NETWORK
+    end: datetime, *, days: int = 60, stations: int = 4, seed: int = 0, network: str = "synthetic"
 ) -> tuple[list[Station], pl.DataFrame]:
     """Stations and their hourly readings up to `end`, a whole UTC hour, with 2% of values missing."""
     random = np.random.default_rng(seed)
@@ -29,7 +29,7 @@ def synthetic_city(
         return noise
 
     def peak(at: float, width: float) -> NDArray[np.float64]:
-        return np.exp(-((((clock - at + 12) % 24 - 12) / width) ** 2))
+        return np.asarray(np.exp(-((((clock - at + 12) % 24 - 12) / width) ** 2)))
 
     def concentration(typical: float, log_factor: NDArray[np.float64]) -> NDArray[np.float64]:
         site = random.normal(0, 0.15, (stations, 1))
@@ -50,7 +50,7 @@ def synthetic_city(
     }
     sites = [
         Station(
-            id=f"{network}-{number}" if network != DEFAULT_NETWORK else f"synthetic-{number}",
+            id=f"{network}-{number}",
             name=f"Synthetic station {number}",
             latitude=round(random.normal(0, 0.05), 4),
             longitude=round(random.normal(0, 0.05), 4),

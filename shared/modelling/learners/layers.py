@@ -118,7 +118,7 @@ class BlendHead(nn.Module):
     def forward(self, state: Tensor, own: Tensor, steps: Tensor, slow: Tensor, profile: Tensor) -> Tensor:
         """`own` is the series to predict and `steps` its target's channels, both by (step, target)."""
         level = own.mean(dim=2, keepdim=True)
-        anchors = torch.broadcast_tensors(
+        anchors = torch.broadcast_tensors(  # type: ignore[no-untyped-call]
             own[:, :, -1:] - level,
             slow[:, :, None] - steps[..., 0].mean(dim=2, keepdim=True),
             profile[:, :, self.same_hour],

@@ -1,6 +1,6 @@
 """Every recipe's network: an encoder over time, then optionally a graph, then a head."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -52,7 +52,9 @@ class Network(nn.Module):
         if self.in_context:
             self.identity = nn.Embedding(shape.known_stations + 1, IDENTITY_WIDTH)
             nn.init.normal_(self.identity.weight, std=0.1)
-            state += IDENTITY_WIDTH + shape.example.summary[0, 0].size + shape.example.calendar.shape[-1]
+            state += (
+                IDENTITY_WIDTH + shape.example.summary[0, 0, :, 1:].size + shape.example.calendar.shape[-1]
+            )
             self.blend = BlendHead(state, shape.horizon, self.targets, whole_series=component is None)
         else:
             self.linear = nn.Linear(state, shape.horizon * self.targets)
@@ -70,23 +72,23 @@ class Network(nn.Module):
                 state = state + self.dropout(layer(state, edges))
         if self.by_variable:
             state = state[:, None, : self.targets].flatten(2)
-        forecast: Tensor
         if not self.in_context:
-            forecast = self.linear(state).unflatten(-1, (self.horizon, self.targets))
-            return forecast
+            return cast(Tensor, self.linear(state).unflatten(-1, (self.horizon, self.targets)))
         if self.training:
             identity = identity * (torch.rand(identity.shape, device=identity.device) > ANONYMOUS_SHARE)
-        state = torch.cat([state, self.identity(identity), summary.flatten(2), calendar[:, :, -1]], dim=-1)
+        # The slow mean itself is left out: it tells the date, and so lets the network memorise episodes.
+        trends = summary[..., 1:].flatten(2)
+        state = torch.cat([state, self.identity(identity), trends, calendar[:, :, -1]], dim=-1)
         steps = steps[..., : self.targets, :]
         own = steps[..., 0] if self.component is None else modes[..., self.component]
-        forecast = self.blend(state, own, steps, summary[:, :, : self.targets, 0], profile)
-        return forecast
+        return cast(Tensor, self.blend(state, own, steps, summary[:, :, : self.targets, 0], profile))
 
     def _node_inputs(self, steps: Tensor, modes: Tensor, calendar: Tensor, summary: Tensor) -> Tensor:
         """(example, node, step, input), where a node is a station or, on a graph of variables, a variable."""
         steps = steps.clone()
         if self.in_context:
             steps[..., 0] -= summary[:, :, None, :, 0]
+            modes = modes - modes.mean(dim=2, keepdim=True)
         if self.component is not None:
             steps[..., : self.targets, 0], modes = modes[..., self.component], modes[..., :0]
         if not self.by_variable:

@@ -109,7 +109,7 @@ def _inputs(recipe: Recipe, batch: Batch, target: int, leads: Indices) -> tuple[
     """For `leads` (example, lead), counted from 0: the features, and the level that labels are taken from."""
     steps, calendar, count = batch.steps[:, 0], batch.calendar[:, 0, -1], len(leads)
     modes = batch.modes[:, 0, :, target]
-    varying = [leads.astype(np.float32)]
+    varying: list[np.typing.NDArray[Any]] = [leads.astype(np.float32)]
     if recipe.style.features != "context":
         fixed, base = [steps, modes, calendar], np.zeros(leads.shape, np.float32)
     else:

@@ -1,0 +1,33 @@
+import sys
+
+import typer
+
+from hazecast.commands import offline, remote, running
+from hazecast.commands.flags import Command
+from shared.errors import HazecastError
+
+app = typer.Typer(
+    help="Self-hosted 72-hour air-quality forecasts.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+PANELS: dict[str, list[Command]] = {
+    "Running the platform": [running.up, running.serve, running.worker, running.scheduler, running.migrate],
+    "With the server at HAZECAST_URL and the key in HAZECAST_KEY": [
+        remote.import_,
+        remote.train,
+        remote.forecast,
+    ],
+    "On files, with no server": [offline.backtest, offline.decompose],
+}
+for panel, commands in PANELS.items():
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="hazecast")
+    except (HazecastError, OSError) as error:
+        sys.exit(f"error: {error}")

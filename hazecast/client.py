@@ -1,0 +1,81 @@
+"""The public API, as the commands use it."""
+
+import time
+from collections.abc import Callable, Iterable
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+import polars as pl
+
+from shared.errors import HazecastError, NotFoundError, UnavailableError
+from shared.readings.stations import Station
+from shared.readings.table import Rejection, to_csv
+from shared.settings import settings
+
+ROWS_PER_REQUEST = 50_000
+POLL_SECONDS = 0.5
+
+
+class Client:
+    def __init__(self, url: str, key: str, *, trust_env: bool = True):
+        headers = {"Authorization": f"Bearer {key}"}
+        self.http = httpx.Client(base_url=url, headers=headers, timeout=300, trust_env=trust_env)
+
+    @classmethod
+    def from_settings(cls) -> "Client":
+        return cls(settings().url, settings().secret("key"))
+
+    def call(self, method: str, path: str, **options: Any) -> Any:
+        try:
+            reply = self.http.request(method, path, **options)
+        except httpx.TransportError as error:
+            raise UnavailableError(f"no answer from {self.http.base_url} (HAZECAST_URL): {error}") from error
+        if "json" not in reply.headers.get("content-type", ""):
+            raise UnavailableError(f"{reply.url} answered {reply.status_code} {reply.reason_phrase}")
+        body = reply.json()
+        # A batch with no sound row is an error that still lists its rows.
+        if reply.is_error and "rejected" not in body:
+            kind = NotFoundError if reply.status_code == HTTPStatus.NOT_FOUND else HazecastError
+            raise kind(body.get("detail", reply.text))
+        return body
+
+    def put_stations(self, stations: Iterable[Station], network: str | None = None) -> None:
+        for station in stations:
+            details = station.model_dump(exclude={"id"}, exclude_unset=True) | (
+                {"network": network} if network else {}
+            )
+            self.call("PUT", f"/v1/stations/{quote(station.id)}", json=details)
+
+    def post_readings(
+        self, readings: pl.DataFrame, report: Callable[[float], None] = lambda _: None
+    ) -> list[Rejection]:
+        """Returns the rows refused, numbered within `readings`."""
+        rejected = []
+        for first in range(0, len(readings), ROWS_PER_REQUEST):
+            body = to_csv(readings.slice(first, ROWS_PER_REQUEST))
+            receipt = self.call("POST", "/v1/readings", content=body, headers={"Content-Type": "text/csv"})
+            rejected += [
+                Rejection(row=first + row["row"], line=None, reason=row["reason"])
+                for row in receipt["rejected"]
+            ]
+            report(min((first + ROWS_PER_REQUEST) / len(readings), 1))
+        return rejected
+
+    def train(self, request: dict[str, Any], report: Callable[[float], None]) -> int:
+        """Submit a job and wait for it; returns the model's version."""
+        job = self.call("POST", "/v1/training-jobs", json=request)
+        while job["state"] in ("queued", "running"):
+            time.sleep(POLL_SECONDS)
+            job = self.call("GET", f"/v1/training-jobs/{job['id']}")
+            report(job["progress"])
+        if job["state"] != "succeeded":
+            raise HazecastError(
+                f"training job {job['id']} {job['state']}" + (f": {job['error']}" if job["error"] else "")
+            )
+        return int(job["version"])
+
+    def forecast(self, station: str, **query: str | int | None) -> Any:
+        given = {name: value for name, value in query.items() if value is not None}
+        return self.call("GET", f"/v1/forecasts/{quote(station, safe='')}", params=given)

@@ -1,0 +1,141 @@
+"""Commands that work on files, with no server."""
+
+import os
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hazecast import terminal
+from hazecast.commands.flags import flags_for
+from shared.aqi.ids import DEFAULT_STANDARD, StandardId
+from shared.decomposition.spec import DEFAULT_MAX_GAP_HOURS, DecompositionSpec
+from shared.errors import InputError
+from shared.modelling.options import HORIZON, TrainingOptions
+from shared.readings.variables import Series
+
+# Each worker holds its own copy of the training examples.
+DEFAULT_WORKERS = min(os.cpu_count() or 1, 4)
+
+Readings = Annotated[Path, Argument(help="Canonical CSV, plain or .gz.", exists=True, dir_okay=False)]
+Workers = Annotated[
+    int, Option(min=1, help="Processes that train side by side. It does not change the result.")
+]
+Standard = Annotated[StandardId, Option(help="The standard of the variable `aqi`.")]
+
+
+def _time(flag: str, text: str) -> datetime:
+    from shared.readings.table import parse_time
+
+    try:
+        return parse_time(text)
+    except InputError as error:
+        raise InputError(f"{flag}: {error}") from None
+
+
+@flags_for("options", TrainingOptions)
+def backtest(
+    readings: Readings,
+    stations: Annotated[Path, Option(exists=True, dir_okay=False, help="The stations' CSV.")],
+    test_from: Annotated[
+        str, Option(metavar="TIME", help="The first origin. Training sees only earlier hours.")
+    ],
+    every: Annotated[int, Option(min=1, metavar="HOURS", help="From one origin to the next.")],
+    out: Annotated[Path, Option(help="The forecast file to write, as Parquet.")],
+    options: TrainingOptions,
+    horizon: Annotated[int, Option(min=1, max=HORIZON, help="Hours ahead.")] = HORIZON,
+    standard: Standard = DEFAULT_STANDARD,
+    workers: Workers = DEFAULT_WORKERS,
+) -> None:
+    """Train on the past, forecast from every origin, and score the forecasts beside persistence."""
+    from hazecast.files import load_cube, require_writable
+    from shared.aqi.catalogue import with_aqi
+    from shared.modelling import backtest as scoring
+    from shared.modelling.dataset import build_dataset
+    from shared.modelling.forecasting import forecast
+    from shared.modelling.local import train
+
+    require_writable(out)
+    start, cube = _time("--test-from", test_from), load_cube(readings, stations)
+    origins = scoring.origins_from(cube, start, every, horizon)
+    dataset = build_dataset(cube.between(0, origins[0]), standard, options.targets, options.inputs)
+    with terminal.progress_bar(f"Training {options.model}") as report:
+        model, history = train(dataset, options, horizon, workers, report)
+    forecasts = forecast(model, cube, origins)
+    scoring.forecast_table(cube, origins, forecasts).write_parquet(out)
+
+    description = model.description
+    form = f", {description.recipe.form}" if description.recipe.decomposition else ""
+    terminal.out.print(
+        f"{description.name}{form}; trials: {len(history)}; "
+        f"other inputs: {', '.join(description.inputs) or 'none'}\n"
+        f"{len(origins)} origins at {len(cube.stations)} stations, written to {out}"
+    )
+    scores = scoring.score(with_aqi(cube, standard) if "aqi" in dataset.targets else cube, origins, forecasts)
+    leads = next(iter(scores.values()))
+    terminal.print_table(["lead, hours", *leads], [[name, *row.values()] for name, row in scores.items()])
+
+
+@flags_for("spec", DecompositionSpec)
+def decompose(
+    readings: Readings,
+    spec: DecompositionSpec,
+    variable: Annotated[Series, Option(help="What to decompose.")] = "pm25",
+    station: Annotated[str | None, Option(help="Needed if the file has several.")] = None,
+    stations: Annotated[
+        Path | None, Option(exists=True, help="Gives the interval of readings shorter than an hour.")
+    ] = None,
+    start: Annotated[str | None, Option("--from", metavar="TIME", help="Inclusive.")] = None,
+    end: Annotated[str | None, Option("--to", metavar="TIME", help="Exclusive.")] = None,
+    max_gap_hours: Annotated[
+        int, Option(min=0, help="Gaps up to this are interpolated.")
+    ] = DEFAULT_MAX_GAP_HOURS,
+    standard: Standard = DEFAULT_STANDARD,
+    out: Annotated[Path | None, Option(help="The CSV to write. Default: standard output.")] = None,
+    plot: Annotated[Path | None, Option(help="A .png, .svg or .pdf of the modes and their spectra.")] = None,
+) -> None:
+    """Split one station's hourly series into modes."""
+    import polars as pl
+
+    from hazecast.files import load_cube, require_writable
+    from shared.aqi.catalogue import with_aqi
+    from shared.decomposition import engine
+    from shared.decomposition.series import bridged_series, centre_periods, require_affordable
+    from shared.readings.hourly import HOUR
+    from shared.readings.table import TIME_FORMAT
+
+    for path in filter(None, (out, plot)):
+        require_writable(path)
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError("--plot: the name must end in .png, .svg or .pdf")
+    cube = load_cube(readings, stations, station)
+    if len(cube.stations) > 1:
+        raise InputError(f"choose one with --station: {', '.join(each.id for each in cube.stations[:20])}")
+    cube = with_aqi(cube, standard).during(
+        _time("--from", start) if start else None, _time("--to", end) if end else None
+    )
+    series = bridged_series(cube, variable, max_gap_hours)
+    require_affordable(len(series.values), spec)
+    components = engine.decompose(series.values, spec)
+
+    names = [*(f"mode_{k}" for k in range(1, spec.components)), "residual"]
+    times = pl.datetime_range(series.start, series.start + (len(series.values) - 1) * HOUR, "1h", eager=True)
+    table = pl.DataFrame(
+        {"time": times, variable: series.values, **dict(zip(names, components, strict=True))}
+    )
+    table = table.with_columns(filled=pl.int_range(pl.len()).is_in(series.filled))
+    table.write_csv(out or sys.stdout, datetime_format=TIME_FORMAT)
+    periods = ", ".join(
+        "-" if period is None else f"{period:.1f}" for period in centre_periods(components[:-1])
+    )
+    terminal.err.print(
+        f"{len(table):,} hours, {len(series.filled):,} interpolated; centre periods in hours: {periods}"
+    )
+    if plot:
+        from hazecast.plots import modes_figure
+
+        modes_figure(
+            series.start, components, f"{spec.method.upper()} of {variable} at {cube.stations[0].id}"
+        ).savefig(plot)

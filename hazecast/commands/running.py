@@ -1,0 +1,114 @@
+"""Commands that run the platform or one of its processes."""
+
+import logging
+import time
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from hazecast import terminal
+from hazecast.commands.offline import DEFAULT_WORKERS
+from shared.settings import DEFAULT_PORT, SERVICES, ServiceName, settings
+
+Port = Annotated[int, Option(min=1, max=65535)]
+SCHEDULER_SECONDS = 0.5
+
+
+def up(
+    data_dir: Annotated[
+        Path | None, Option(file_okay=False, help="Default: hazecast in your user data folder.")
+    ] = None,
+    port: Port = DEFAULT_PORT,
+    demo: Annotated[
+        bool, Option("--demo", help="Add a synthetic city, train on it and show a forecast.")
+    ] = False,
+    split: Annotated[
+        bool, Option("--split", help="Run each service as its own process, behind a proxy.")
+    ] = False,
+    workers: Annotated[int, Option(min=1, help="Training worker processes.")] = DEFAULT_WORKERS,
+) -> None:
+    """Run everything on 127.0.0.1, PostgreSQL and Redis included, until interrupted."""
+    from hazecast.launcher.platform import run_platform
+
+    run_platform(data_dir, port, demo=demo, split=split, workers=workers)
+
+
+def serve(
+    name: Annotated[
+        Literal[ServiceName, "all"], Argument(help="One service, or all of them in this process.")
+    ],
+    host: str = "127.0.0.1",
+    port: Port = DEFAULT_PORT,
+) -> None:
+    """Run a service's HTTP side."""
+    import uvicorn
+
+    from shared.web.app import create_app
+
+    settings().secret("database_url")
+    settings().secret("service_token")
+    names = SERVICES if name == "all" else (name,)
+    for mounted in names:
+        if mounted != "gateway" and f"{mounted}_url" not in settings().model_fields_set:
+            setattr(
+                settings(), f"{mounted}_url", f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port}"
+            )
+    app = create_app(*(import_module(f"services.{mounted}.app").service for mounted in names))
+    # Longer than the proxy keeps a connection, so that it never reuses one that is being closed.
+    uvicorn.run(
+        app, host=host, port=port, access_log=False, timeout_keep_alive=150, timeout_graceful_shutdown=5
+    )
+
+
+def worker(
+    queue: Literal["training", "forecast"],
+    concurrency: Annotated[int, Option(min=1, help="Processes; each uses one core.")] = 1,
+) -> None:
+    """Run a Celery worker for one queue."""
+    from shared.queues import celery_app
+
+    settings().secret("database_url")
+    app = celery_app()
+    import_module(f"services.{queue}.tasks")
+    logging.getLogger("httpx").setLevel(logging.WARNING)
+    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(
+        [
+            "worker",
+            f"--queues={queue}",
+            f"--concurrency={concurrency}",
+            f"--hostname={queue}@%h",
+            "--loglevel=INFO",
+            *quiet,
+        ]
+    )
+
+
+def scheduler() -> None:
+    """Put work that is due, or that a crash dropped, on the queues."""
+    from services.forecast import dispatch as forecasts
+    from services.training import dispatch as training
+
+    settings().secret("database_url")
+    settings().secret("redis_url")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    while True:
+        for service in (forecasts, training):
+            try:
+                service.dispatch()
+            except Exception:
+                # PostgreSQL or Redis is away. The rows still say what is due.
+                logging.exception("dispatching failed")
+                time.sleep(2)
+        time.sleep(SCHEDULER_SECONDS)
+
+
+def migrate() -> None:
+    """Bring the database at HAZECAST_DATABASE_URL up to date, and store the first admin key."""
+    from hazecast import schema
+    from shared.storage.database import engine
+
+    if key := schema.migrate(engine()):
+        terminal.out.print(f"Admin key, shown this once: {key}")

@@ -1,0 +1,1 @@
+"""`hazecast up`: the whole platform as supervised local processes."""

@@ -1,0 +1,72 @@
+"""Progress bars and tables."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+# Without markup, so that a station's name stays text.
+out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+SHOWN_LEADS = (1, 3, 6, 12, 24, 48, 72)
+SHOWN_FAULTS = 10
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function to call with the share that is done."""
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
+    with Progress(*columns, console=err) as progress:
+        task = progress.add_task(label, total=1)
+        yield lambda done: progress.update(task, completed=done)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD)
+    for place, heading in enumerate(headings):
+        table.add_column(heading, justify="right" if place else "left")
+    for row in rows:
+        table.add_row(
+            *(
+                "-" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell)
+                for cell in row
+            )
+        )
+    out.print(table, soft_wrap=False)
+
+
+def print_forecast(forecast: Mapping[str, Any]) -> None:
+    model = forecast["model"]
+    out.print(
+        f"Forecast for {forecast['station']} from {forecast['origin']}, "
+        f"by {model['name']} version {model['version']}"
+        + (" (stale: the station has not reported lately)" if forecast["stale"] else "")
+    )
+    hours = [forecast["hours"][lead - 1] for lead in SHOWN_LEADS]
+    shown = next((name for name in ("pm25", "pm10", "no2", "o3", "so2", "co") if hours[0][name]), None)
+    rows = [
+        (
+            hour["time"],
+            hour["lead"],
+            shown and "{q50:.0f} ({q10:.0f}-{q90:.0f})".format_map(hour[shown]),
+            hour["aqi"]["value"],
+            hour["aqi"]["category"],
+        )
+        for hour in hours
+    ]
+    print_table(["time", "lead", f"{shown or 'pm25'} µg/m³ (80%)", "AQI", forecast["standard"]], rows)
+
+
+def list_faults(faults: Sequence[object]) -> str:
+    more = [f"and {len(faults) - SHOWN_FAULTS:,} more"] if len(faults) > SHOWN_FAULTS else []
+    return "".join(f"\n  {fault}" for fault in [*faults[:SHOWN_FAULTS], *more])

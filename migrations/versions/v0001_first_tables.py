@@ -1,0 +1,163 @@
+"""The first tables."""
+
+from typing import Any
+
+from alembic import op
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Identity,
+    Integer,
+    LargeBinary,
+    Text,
+    func,
+    text,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+revision = "0001"
+down_revision = None
+
+Instant = DateTime(timezone=True)
+_VARIABLES = "pm25 pm10 no2 co o3 so2 temperature humidity pressure wind_speed wind_direction precipitation"
+
+
+def _required(name: str, *definition: Any, **options: Any) -> Column[Any]:
+    return Column(name, *definition, nullable=False, **options)
+
+
+def _serial(name: str) -> Column[Any]:
+    return Column(name, BigInteger, Identity(), primary_key=True)
+
+
+def _stamped(name: str) -> Column[Any]:
+    return _required(name, Instant, server_default=func.now())
+
+
+def _network(**options: Any) -> Column[Any]:
+    return _required("network", Text, ForeignKey("networks.id"), **options)
+
+
+def upgrade() -> None:
+    _create_readings()
+    _create_models()
+    _create_jobs()
+    op.create_table(
+        "api_keys",
+        _serial("id"),
+        _required("name", Text),
+        _required("role", Text),
+        Column("network", Text, ForeignKey("networks.id")),
+        _required("digest", LargeBinary, unique=True),
+        _stamped("created_at"),
+        Column("revoked_at", Instant),
+    )
+    op.create_table(
+        "outbox",
+        _serial("id"),
+        _required("network", Text),
+        Column("version", BigInteger),
+        _stamped("due_at"),
+        Column("sent_at", Instant),
+    )
+
+
+def _create_readings() -> None:
+    op.create_table("networks", Column("id", Text, primary_key=True), _required("standard", Text))
+    op.execute("INSERT INTO networks VALUES ('default', 'us-epa-2024')")
+    op.create_table(
+        "stations",
+        Column("id", Text, primary_key=True),
+        _network(index=True),
+        _required("name", Text),
+        _required("latitude", Double),
+        _required("longitude", Double),
+        _required("timezone", Text),
+        _required("interval_minutes", Integer),
+    )
+    op.create_table(
+        "readings",
+        Column("station", Text, primary_key=True),
+        Column("time", Instant, primary_key=True),
+        _stamped("received_at"),
+        *(Column(name, Double) for name in _VARIABLES.split()),
+    )
+    # Its settings show that the library is preloaded. Without that, creating the extension ends the session.
+    offered = """
+        SELECT EXISTS (SELECT FROM pg_available_extensions WHERE name = 'timescaledb')
+           AND EXISTS (SELECT FROM pg_settings WHERE name LIKE 'timescaledb.%')
+    """
+    if op.get_bind().scalar(text(offered)):
+        op.execute("CREATE EXTENSION IF NOT EXISTS timescaledb")
+        op.execute(
+            "SELECT create_hypertable('readings', 'time', chunk_time_interval => interval '90 days',"
+            " create_default_indexes => false)"
+        )
+
+
+def _create_models() -> None:
+    op.create_table(
+        "models",
+        _serial("version"),
+        _network(index=True),
+        _required("name", Text),
+        _required("description", JSONB),
+        _required("assessment", JSONB),
+        _required("packed", LargeBinary),
+        _stamped("created_at"),
+    )
+    op.execute(
+        "CREATE FUNCTION refuse_model_update() RETURNS trigger LANGUAGE plpgsql"
+        " AS $$ BEGIN RAISE 'a model version is immutable'; END $$"
+    )
+    op.execute("CREATE TRIGGER immutable BEFORE UPDATE ON models EXECUTE FUNCTION refuse_model_update()")
+    op.create_table(
+        "live_models",
+        _network(primary_key=True),
+        _required("version", BigInteger, ForeignKey("models.version")),
+    )
+    op.create_table(
+        "forecasts",
+        Column("station", Text, ForeignKey("stations.id"), primary_key=True),
+        Column("origin", Instant, primary_key=True),
+        Column("version", BigInteger, ForeignKey("models.version"), primary_key=True),
+        _required("live", Boolean),
+        Column("last_observed", Instant),
+        _required("packed", LargeBinary),
+        _stamped("issued_at"),
+    )
+
+
+def _create_jobs() -> None:
+    op.create_table(
+        "training_jobs",
+        _serial("id"),
+        _network(),
+        _required("options", JSONB),
+        _required("state", Text, server_default="queued", index=True),
+        Column("error", Text),
+        Column("version", BigInteger, ForeignKey("models.version")),
+        Column("dataset", LargeBinary),
+        _required("attempts", Integer, server_default="0"),
+        _stamped("created_at"),
+        *(Column(name, Instant) for name in ("sent_at", "started_at", "finished_at")),
+    )
+    op.create_table(
+        "training_trials",
+        Column("job", BigInteger, ForeignKey("training_jobs.id"), primary_key=True),
+        Column("number", Integer, primary_key=True),
+        _required("wave", Integer),
+        _required("trial", JSONB),
+        Column("outcome", JSONB),
+        Column("model", LargeBinary),
+        _required("share", Double),
+        _required("progress", Double, server_default="0"),
+        _required("attempts", Integer, server_default="0"),
+        Column("worker", Text),
+        _stamped("sent_at"),
+        Column("leased_until", Instant),
+    )

@@ -1,0 +1,1 @@
+"""The AQI, grey relational analysis, and the datasets that training starts from."""

@@ -1,0 +1,84 @@
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from services.analysis.hourly_aqi import hourly_aqi
+from shared import packing
+from shared.aqi.catalogue import STANDARDS
+from shared.aqi.ids import StandardId
+from shared.aqi.reply import Verdict
+from shared.errors import InputError
+from shared.modelling.dataset import MAX_HISTORY, build_dataset
+from shared.modelling.grey_relational import MIN_ROWS, THRESHOLD, Normalisation, Ranking, rank_cube
+from shared.readings.stations import Id
+from shared.readings.variables import Pollutant, Series
+from shared.storage.database import transaction
+from shared.storage.networks import standard_of, stations_of
+from shared.storage.readings import load_cube, load_series_cube, recent_span, span_of_rows
+from shared.web.app import Service
+from shared.web.auth import Reader, internal_router
+from shared.web.messages import DatasetRequest
+from shared.web.schemas import HourQuery, Page, Period, hour_page
+
+router = APIRouter(prefix="/v1", tags=["analysis"])
+internal = internal_router()
+service = Service([router, internal])
+
+
+class AqiQuery(HourQuery):
+    standard: StandardId | None = Field(None, description="Default: the network's.")
+
+
+class HourlyAqi(Verdict):
+    time: datetime
+    aqi: int | None = Field(
+        description="Null where the standard forbids an index from the pollutants present."
+    )
+    sub_indices: dict[Pollutant, int | None]
+
+
+class RankingRequest(Period):
+    station: Id
+    target: Series = "aqi"
+    standard: StandardId | None = Field(None, description="For the target `aqi`. Default: the network's.")
+    normalisation: Normalisation = "min-max"
+    threshold: float = Field(THRESHOLD, ge=0, le=1)
+
+
+@router.get("/aqi", response_model=Page[HourlyAqi])
+def list_aqi(query: Annotated[AqiQuery, Query()], caller: Reader) -> Response:
+    with transaction() as connection:
+        station = caller.station(connection, query.station)
+        standard = STANDARDS[query.standard or standard_of(connection, station.network)]
+        stop, more = span_of_rows(connection, station, query.first, query.end, query.limit)
+        rows = hourly_aqi(connection, station, standard, query.first, stop if more else query.end)
+    return hour_page(rows, query.limit, stop if more else None)
+
+
+@router.post("/analyses/grey-relational")
+def rank_variables(request: RankingRequest, caller: Reader) -> Ranking:
+    """Rank a station's variables by how closely each follows the target."""
+    with transaction() as connection:
+        station = caller.station(connection, request.station)
+        cube = load_series_cube(connection, station, request.start, request.end, request.standard)
+    ranking = rank_cube(cube, request.target, request.normalisation, request.threshold)
+    if not ranking.ranking:
+        raise InputError(f"no variable shares {MIN_ROWS} or more hours with {request.target} in that period")
+    return ranking
+
+
+@internal.post("/datasets")
+def training_dataset(request: DatasetRequest) -> Response:
+    """A network's finished hours, split and with the inputs selected."""
+    with transaction() as connection:
+        standard, stations = (
+            standard_of(connection, request.network),
+            stations_of(connection, request.network),
+        )
+        if not (span := recent_span(connection, stations, MAX_HISTORY)):
+            raise InputError(f"network {request.network!r} has no readings")
+        cube = load_cube(connection, stations, *span)
+    dataset = build_dataset(cube, standard, request.targets, request.inputs)
+    return Response(dataset.to_bytes(), media_type=packing.MEDIA_TYPE)

@@ -1,0 +1,1 @@
+"""VMD and the EMD family, for users and for training."""

@@ -1,0 +1,1 @@
+"""Issuing forecasts, and serving the stored ones."""

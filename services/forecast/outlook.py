@@ -1,0 +1,119 @@
+"""One station's forecast: how it is stored, its AQI, and its hours as the API words them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from math import isnan
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from shared.aqi.catalogue import STANDARDS
+from shared.aqi.ids import StandardId
+from shared.aqi.reply import verdict, whole
+from shared.aqi.scale import half_up
+from shared.errors import InputError
+from shared.modelling.model import QUANTILES
+from shared.packing import pack, unpack
+from shared.readings.hourly import HOUR
+from shared.readings.trailing import Floats
+from shared.readings.variables import POLLUTANTS
+
+_AQI_QUANTILES = [list(QUANTILES).index(name) for name in ("q50", "q10", "q90")]
+
+
+class _Header(BaseModel):
+    variables: tuple[str, ...]
+    standard: StandardId
+
+
+class Index(NamedTuple):
+    values: NDArray[np.float32]  # (lead, [value, q10, q90])
+    dominant: NDArray[np.bool_]  # (lead, pollutant)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    variables: tuple[str, ...]
+    quantiles: NDArray[np.float32]  # (lead, variable, quantile)
+    # The observed (hour, pollutant) up to the origin, for running means. Empty if the model covers too
+    # few pollutants to give an AQI.
+    recent: Floats
+    standard: StandardId
+    index: Index
+
+    @classmethod
+    def of(
+        cls, variables: tuple[str, ...], quantiles: NDArray[np.float32], recent: Floats, standard: StandardId
+    ) -> "Outlook":
+        if "aqi" in variables:
+            values = half_up(quantiles[:, variables.index("aqi"), _AQI_QUANTILES].astype(np.float64))
+            index = Index(values.astype(np.float32), np.zeros((len(values), len(POLLUTANTS)), bool))
+        else:
+            index = _index_from_pollutants(variables, quantiles, recent, standard)
+        return cls(variables, quantiles, recent, standard, index)
+
+    def in_standard(self, standard: StandardId) -> "Outlook":
+        if standard == self.standard:
+            return self
+        if len(self.recent):
+            index = _index_from_pollutants(self.variables, self.quantiles, self.recent, standard)
+            return Outlook(self.variables, self.quantiles, self.recent, standard, index)
+        if "aqi" in self.variables:
+            raise InputError(f"standard: this model forecasts the AQI itself, by {self.standard} only")
+        return Outlook.of(self.variables, self.quantiles, self.recent, standard)
+
+    def hours(self, origin: datetime) -> list[dict[str, Any]]:
+        standard, hours = STANDARDS[self.standard], []
+        rows = zip(
+            _decimal(self.quantiles).tolist(),
+            self.index.values.tolist(),
+            self.index.dominant.tolist(),
+            strict=True,
+        )
+        for lead, (levels, (value, low, high), dominant) in enumerate(rows, 1):
+            hour: dict[str, Any] = {"time": origin + lead * HOUR, "lead": lead, **dict.fromkeys(POLLUTANTS)}
+            for name, level in zip(self.variables, levels, strict=True):
+                hour[name] = None if isnan(level[0]) else dict(zip(QUANTILES, level, strict=True))
+            hour["aqi"] = {
+                "value": whole(value),
+                "q10": whole(low),
+                "q90": whole(high),
+                **verdict(standard, value, dominant),
+            }
+            hours.append(hour)
+        return hours
+
+    def to_bytes(self) -> bytes:
+        arrays = {"quantiles": self.quantiles, "recent": self.recent, **self.index._asdict()}
+        return pack(_Header(variables=self.variables, standard=self.standard), arrays)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Outlook":
+        header, arrays = unpack(data, _Header)
+        index = Index(arrays["values"], arrays["dominant"])
+        return cls(header.variables, arrays["quantiles"], arrays["recent"], header.standard, index)
+
+
+def _decimal(quantiles: NDArray[np.float32]) -> Floats:
+    """The two-decimal values that the single-precision ones stand for."""
+    return quantiles.astype(np.float64).round(2)
+
+
+def _index_from_pollutants(
+    variables: tuple[str, ...], quantiles: NDArray[np.float32], recent: Floats, standard: StandardId
+) -> Index:
+    """The index of three paths, on which every pollutant follows its median, its q10 and its q90."""
+    known = len(recent)
+    paths = np.full((len(_AQI_QUANTILES), known + len(quantiles), len(POLLUTANTS)), np.nan)
+    if known:
+        paths[:, :known] = recent
+        for place, name in enumerate(POLLUTANTS):
+            if name in variables:
+                paths[:, known:, place] = _decimal(quantiles[:, variables.index(name), _AQI_QUANTILES]).T
+    index = STANDARDS[standard].hourly(paths)
+    value, low, high = index.value[:, known:]
+    # NowCast's weight moves with the values, so a lower path can give a higher index for an hour.
+    values = np.stack([value, np.minimum(low, value), np.fmax(high, value)], axis=-1)
+    return Index(values.astype(np.float32), index.dominant[0, known:])

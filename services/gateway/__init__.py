@@ -1,0 +1,1 @@
+"""The front door: API keys, readiness and the one OpenAPI document."""

@@ -1,0 +1,44 @@
+"""What the gateway learns by asking every other service."""
+
+import asyncio
+from functools import cache
+from typing import Any
+
+import httpx
+
+from shared.errors import UnavailableError
+from shared.settings import SERVICES, settings
+from shared.web.app import HEALTH_PATH, OPENAPI_PATH
+
+
+@cache
+def _client() -> httpx.AsyncClient:
+    return httpx.AsyncClient(timeout=5, trust_env=False)
+
+
+async def _ask_all(path: str) -> list[Any]:
+    urls = {name: settings().url_of(name) for name in SERVICES if name != "gateway"}
+    # Services that are mounted together share a URL.
+    distinct = list(dict.fromkeys(urls.values()))
+    replies = await asyncio.gather(*(_client().get(url + path) for url in distinct), return_exceptions=True)
+    answers = {
+        url: reply.json()
+        for url, reply in zip(distinct, replies, strict=True)
+        if isinstance(reply, httpx.Response) and reply.is_success
+    }
+    if silent := [name for name, url in urls.items() if url not in answers]:
+        raise UnavailableError(f"not ready: {', '.join(silent)}")
+    return list(answers.values())
+
+
+async def require_ready() -> None:
+    await _ask_all(HEALTH_PATH)
+
+
+async def merged_openapi(own: dict[str, Any]) -> dict[str, Any]:
+    documents = [*await _ask_all(OPENAPI_PATH), own]
+    schemas = {
+        name: schema for document in documents for name, schema in document["components"]["schemas"].items()
+    }
+    paths = {path: item for document in documents for path, item in document["paths"].items()}
+    return own | {"paths": paths, "components": own["components"] | {"schemas": schemas}}

@@ -1,0 +1,1 @@
+"""Networks, stations and readings."""

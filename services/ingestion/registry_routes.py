@@ -1,0 +1,71 @@
+"""Routes for networks and stations."""
+
+from fastapi import APIRouter, Response
+from sqlalchemy import select
+
+from services.ingestion import registry
+from shared.aqi.ids import StandardId
+from shared.readings.stations import Id, Station, StationDetails
+from shared.storage.database import transaction
+from shared.storage.networks import find_stations
+from shared.storage.tables import networks, stations
+from shared.web.auth import Admin, Reader
+from shared.web.schemas import Body, Page, PageSize, page_of
+
+router = APIRouter(prefix="/v1", tags=["stations"])
+
+
+class NetworkDetails(Body):
+    standard: StandardId
+
+
+class Network(NetworkDetails):
+    id: str
+
+
+@router.put("/networks/{network}", responses={201: {"model": Network}})
+def put_network(network: Id, details: NetworkDetails, caller: Admin, response: Response) -> Network:
+    with transaction() as connection:
+        created = registry.put_network(connection, caller.network(network), details.standard)
+    response.status_code = 201 if created else 200
+    return Network(id=network, standard=details.standard)
+
+
+@router.get("/networks")
+def list_networks(caller: Reader, cursor: Id | None = None, limit: PageSize = 1000) -> Page[Network]:
+    query = (
+        select(networks)
+        .where(caller.sees(networks.c.id), networks.c.id > (cursor or ""))
+        .order_by(networks.c.id)
+    )
+    with transaction() as connection:
+        found = [Network(**row) for row in connection.execute(query.limit(limit + 1)).mappings()]
+    return page_of(found, limit, lambda network: network.id)
+
+
+@router.put("/stations/{station}", responses={201: {"model": Station}})
+def put_station(station: Id, details: StationDetails, caller: Admin, response: Response) -> Station:
+    """Create or change a station. A `network` that does not exist yet is created."""
+    with transaction() as connection:
+        stored, created = registry.put_station(connection, caller, station, details)
+    response.status_code = 201 if created else 200
+    return stored
+
+
+@router.get("/stations/{station}")
+def get_station(station: Id, caller: Reader) -> Station:
+    with transaction() as connection:
+        return caller.station(connection, station)
+
+
+@router.get("/stations")
+def list_stations(
+    caller: Reader, network: Id | None = None, cursor: Id | None = None, limit: PageSize = 1000
+) -> Page[Station]:
+    conditions = [caller.sees(stations.c.network), stations.c.id > (cursor or "")]
+    if network:
+        conditions.append(stations.c.network == network)
+    with transaction() as connection:
+        return page_of(
+            find_stations(connection, *conditions, limit=limit + 1), limit, lambda station: station.id
+        )

@@ -1,0 +1,61 @@
+"""Storing a batch of readings: COPY, then one upsert that also writes the outbox."""
+
+import re
+from datetime import timedelta
+
+from sqlalchemy import Connection
+
+from shared.readings.stations import ID_PATTERN
+from shared.readings.table import Parsed, merge_repeats, to_csv
+from shared.readings.variables import VARIABLES
+from shared.storage.database import copy_cursor
+from shared.storage.keys import Caller
+from shared.storage.networks import among, find_stations
+from shared.storage.readings import CLOCK_DRIFT
+from shared.storage.tables import stations
+
+_COLUMNS = ", ".join(("station", "time", *VARIABLES))
+_STORED = ", ".join(f"readings.{name}" for name in VARIABLES)
+_MERGED = ", ".join(f"coalesce(excluded.{name}, readings.{name})" for name in VARIABLES)
+
+_STAGE = (
+    "CREATE TEMPORARY TABLE IF NOT EXISTS incoming (LIKE readings INCLUDING DEFAULTS) ON COMMIT DELETE ROWS"
+)
+# Rows are written in key order, so concurrent batches cannot deadlock. A repeat writes nothing.
+_UPSERT = f"""
+    WITH written AS (
+        INSERT INTO readings ({_COLUMNS}) SELECT {_COLUMNS} FROM incoming ORDER BY station, time
+        ON CONFLICT (station, time) DO UPDATE SET (received_at, {", ".join(VARIABLES)}) = (now(), {_MERGED})
+        WHERE ({_STORED}) IS DISTINCT FROM ({_MERGED}) OR readings.time > readings.received_at + %(drift)s
+        RETURNING station, time
+    )
+    INSERT INTO outbox (network, due_at)
+    SELECT DISTINCT network, greatest(now(), date_bin('1 hour', time, timestamptz 'epoch' + clock) + '1 hour')
+    FROM written JOIN unnest(%(ids)s::text[], %(networks)s::text[], %(clocks)s::interval[])
+        AS known (station, network, clock) USING (station)
+    WHERE time <= now() + %(drift)s
+"""
+
+
+def store(connection: Connection, caller: Caller, parsed: Parsed) -> Parsed:
+    """Write the sound rows; return the batch with its unknown stations refused too."""
+    named = [name for name in parsed.accepted["station"].unique() if re.fullmatch(ID_PATTERN, name)]
+    known = find_stations(connection, among(named), caller.sees(stations.c.network))
+    parsed = parsed.only_stations((station.id for station in known), "create it with PUT /v1/stations/{id}")
+    rows = merge_repeats(parsed.accepted)
+    if rows.is_empty():
+        return parsed
+    cursor = copy_cursor(connection)
+    cursor.execute(_STAGE)
+    with cursor.copy(f"COPY incoming ({_COLUMNS}) FROM STDIN (FORMAT csv)") as copy:
+        copy.write(to_csv(rows, header=False))
+    cursor.execute(
+        _UPSERT,
+        {
+            "ids": [station.id for station in known],
+            "networks": [station.network for station in known],
+            "clocks": [timedelta(minutes=station.hour_offset_minutes) for station in known],
+            "drift": CLOCK_DRIFT,
+        },
+    )
+    return parsed

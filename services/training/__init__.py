@@ -1,0 +1,1 @@
+"""Training jobs, their trials, and the model versions that they produce."""

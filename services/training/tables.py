@@ -1,0 +1,41 @@
+from sqlalchemy import BigInteger, Column, Double, ForeignKey, Identity, Integer, LargeBinary, Table, Text
+from sqlalchemy.dialects.postgresql import JSONB
+
+from shared.storage.tables import Instant, metadata, network_column, stamped
+
+ACTIVE = ("queued", "running")
+
+jobs = Table(
+    "training_jobs",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    network_column(),
+    Column("options", JSONB, nullable=False),
+    Column("state", Text, nullable=False, server_default="queued", index=True),
+    Column("error", Text),
+    Column("version", BigInteger, ForeignKey("models.version")),
+    # Every trial must see the same readings, and workers share no disk. Cleared when the job ends.
+    Column("dataset", LargeBinary),
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    stamped("created_at"),
+    Column("sent_at", Instant),  # null until the job's turn has come
+    Column("started_at", Instant),
+    Column("finished_at", Instant),
+)
+
+trials = Table(
+    "training_trials",
+    metadata,
+    Column("job", BigInteger, ForeignKey("training_jobs.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("wave", Integer, nullable=False),
+    Column("trial", JSONB, nullable=False),
+    Column("outcome", JSONB(none_as_null=True)),
+    Column("model", LargeBinary),  # of a final trial, until the job ends
+    Column("share", Double, nullable=False),  # of the job's progress
+    Column("progress", Double, nullable=False, server_default="0"),
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("worker", Text),
+    stamped("sent_at"),
+    Column("leased_until", Instant),
+)

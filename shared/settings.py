@@ -1,0 +1,55 @@
+"""Every setting. Each is read from the environment variable HAZECAST_<NAME>."""
+
+from functools import cache
+from typing import Literal, get_args
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from shared.errors import InputError
+
+ServiceName = Literal["gateway", "ingestion", "analysis", "decomposition", "training", "forecast"]
+SERVICES: tuple[ServiceName, ...] = get_args(ServiceName)
+DEFAULT_PORT = 8000
+_LOCAL = f"http://127.0.0.1:{DEFAULT_PORT}"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HAZECAST_", env_ignore_empty=True)
+
+    database_url: SecretStr | None = None
+    redis_url: SecretStr | None = None
+    service_token: SecretStr | None = None
+    admin_key: SecretStr | None = None
+
+    ingestion_url: str = _LOCAL
+    analysis_url: str = _LOCAL
+    decomposition_url: str = _LOCAL
+    training_url: str = _LOCAL
+    forecast_url: str = _LOCAL
+
+    stale_after_hours: float = Field(3, gt=0)
+    max_running_jobs: int = Field(2, ge=1)
+
+    # Of the server that commands such as `hazecast import` talk to.
+    url: str = _LOCAL
+    key: SecretStr | None = None
+
+    def secret(self, name: Literal["database_url", "redis_url", "service_token", "key"]) -> str:
+        value: SecretStr | None = getattr(self, name)
+        if value is None:
+            raise InputError(f"set HAZECAST_{name.upper()}")
+        return value.get_secret_value()
+
+    def url_of(self, service: ServiceName) -> str:
+        url: str = getattr(self, f"{service}_url")
+        return url.rstrip("/")
+
+
+@cache
+def settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"HAZECAST_{str(first['loc'][0]).upper()}: {first['msg']}") from None

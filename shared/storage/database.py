@@ -1,0 +1,42 @@
+"""Connections to PostgreSQL."""
+
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, cast
+
+import psycopg
+from sqlalchemy import Connection, Engine, create_engine, func, select
+
+from shared.settings import settings
+
+
+def engine_for(url: str) -> Engine:
+    def connect() -> psycopg.Connection[Any]:
+        # psycopg reads the URL itself, so everything that libpq accepts works.
+        connection = psycopg.connect(url, connect_timeout=5)
+        connection.execute("SET TIME ZONE 'UTC'")
+        connection.commit()
+        return connection
+
+    return create_engine(
+        "postgresql+psycopg://", creator=connect, pool_pre_ping=True, pool_size=4, max_overflow=8
+    )
+
+
+@cache
+def engine() -> Engine:
+    return engine_for(settings().secret("database_url"))
+
+
+def transaction() -> AbstractContextManager[Connection]:
+    return engine().begin()
+
+
+def copy_cursor(connection: Connection) -> psycopg.Cursor[Any]:
+    """A driver cursor in the same transaction, as SQLAlchemy has no COPY."""
+    return cast("psycopg.Connection[Any]", connection.connection.driver_connection).cursor()
+
+
+def lock(connection: Connection, name: str) -> None:
+    """Wait for whoever holds this name, then hold it to the end of the transaction."""
+    connection.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))

@@ -1,0 +1,47 @@
+"""Who an API key belongs to. Only a key's digest is stored."""
+
+from hashlib import sha256
+from typing import Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, select, true
+
+from shared.errors import NotFoundError
+from shared.readings.stations import DEFAULT_NETWORK, Station
+from shared.storage.networks import find_stations
+from shared.storage.tables import api_keys, stations
+
+Role = Literal["admin", "ingest", "read"]
+
+
+class Caller(NamedTuple):
+    """To a key that is limited to a network, no other network exists."""
+
+    role: Role
+    limited_to: str | None
+
+    def sees(self, network: ColumnElement[str]) -> ColumnElement[bool]:
+        return true() if self.limited_to is None else network == self.limited_to
+
+    def network(self, named: str | None) -> str:
+        if named and self.limited_to not in (None, named):
+            raise NotFoundError(f"unknown network {named!r}")
+        return named or self.limited_to or DEFAULT_NETWORK
+
+    def station(self, connection: Connection, station: str) -> Station:
+        found = find_stations(connection, stations.c.id == station, self.sees(stations.c.network))
+        if not found:
+            raise NotFoundError(f"unknown station {station!r}")
+        return found[0]
+
+
+def digest(key: str) -> bytes:
+    """Generated keys hold 256 random bits, so a slow hash would add nothing."""
+    return sha256(key.encode()).digest()
+
+
+def caller_with(connection: Connection, key: str) -> Caller | None:
+    query = select(api_keys.c.role, api_keys.c.network).where(
+        api_keys.c.digest == digest(key), api_keys.c.revoked_at.is_(None)
+    )
+    row = connection.execute(query).first()
+    return Caller(*row) if row else None

@@ -1,0 +1,140 @@
+"""Reading stored readings as clock hours."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from io import BytesIO
+
+import polars as pl
+from sqlalchemy import Connection, func, or_, select
+
+from shared.aqi.catalogue import with_aqi
+from shared.aqi.ids import StandardId
+from shared.aqi.standard import LOOKBACK_HOURS
+from shared.readings.cube import Cube
+from shared.readings.hourly import HOUR, hour_from, hour_of, hourly_means
+from shared.readings.stations import Station
+from shared.readings.table import SCHEMA, TIME
+from shared.readings.variables import POLLUTANTS, QUANTITIES, VARIABLES
+from shared.storage.database import copy_cursor
+from shared.storage.networks import among, standard_of
+from shared.storage.tables import readings
+from shared.storage.tables import stations as station_table
+
+# A reading stamped later than it arrived, by more than a clock can drift, was not measured. It stays
+# hidden even once its time has come, unless it is posted again.
+CLOCK_DRIFT = timedelta(minutes=5)
+
+_MEASURED = readings.c.time <= readings.c.received_at + CLOCK_DRIFT
+_HAS_POLLUTANT = or_(
+    *(readings.c[name].between(QUANTITIES[name].lowest, QUANTITIES[name].highest) for name in POLLUTANTS)
+)
+_COPY = f"""
+    COPY (
+        SELECT station, (date_part('epoch', time) * 1e6)::bigint, {", ".join(VARIABLES)} FROM readings
+        WHERE station = ANY(%s) AND time >= %s AND time < %s AND (%s OR time <= received_at + %s)
+    ) TO STDOUT (FORMAT csv)
+"""
+
+
+def load_hourly(
+    connection: Connection,
+    stations: Sequence[Station],
+    start: datetime,
+    end: datetime,
+    *,
+    flagged: bool = False,
+    future: bool = False,
+) -> pl.DataFrame:
+    """The hours that begin from `start` up to `end`, at stations of one network."""
+    offset = stations[0].hour_offset_minutes
+    bounds = (
+        [station.id for station in stations],
+        hour_from(start, offset),
+        hour_from(end, offset),
+        future,
+        CLOCK_DRIFT,
+    )
+    text = BytesIO()
+    with copy_cursor(connection).copy(_COPY, bounds) as copy:
+        text.writelines(copy)
+    table = pl.read_csv(
+        text.getvalue(), has_header=False, schema=dict(SCHEMA) | {"time": pl.Int64}, raise_if_empty=False
+    )
+    return hourly_means(table.cast({"time": TIME}), stations, keep_impossible=flagged)
+
+
+def span_of_rows(
+    connection: Connection, station: Station, start: datetime, end: datetime, hours: int
+) -> tuple[datetime, bool]:
+    """Where a span that holds about `hours` hours of rows ends, and whether rows follow before `end`."""
+    offset = station.hour_offset_minutes
+    first, last = hour_from(start, offset), hour_from(end, offset)
+    times = select(readings.c.time).where(readings.c.station == station.id, readings.c.time < last)
+    later = times.where(readings.c.time >= first).order_by(readings.c.time)
+    beyond = connection.scalar(later.offset(hours * 60 // station.interval_minutes - 1).limit(1))
+    if beyond is None:
+        return last, False
+    stop = hour_of(beyond, offset) + HOUR
+    return stop, bool(connection.scalar(select(times.where(readings.c.time >= stop).exists())))
+
+
+def newest_hours(
+    connection: Connection, stations: Sequence[Station], before: datetime
+) -> dict[str, datetime]:
+    """The newest hour in which each station reported a pollutant."""
+    newest = (
+        select(readings.c.time)
+        .where(readings.c.station == station_table.c.id, readings.c.time < before, _MEASURED, _HAS_POLLUTANT)
+        .order_by(readings.c.time.desc())
+        .limit(1)
+    )
+    rows = connection.execute(
+        select(station_table.c.id, newest.scalar_subquery()).where(among(s.id for s in stations))
+    )
+    return {station: hour_of(time, stations[0].hour_offset_minutes) for station, time in rows if time}
+
+
+def finished_until(stations: Sequence[Station]) -> datetime:
+    """The start of the hour in progress."""
+    return hour_of(datetime.now(UTC), stations[0].hour_offset_minutes)
+
+
+def recent_span(
+    connection: Connection, stations: Sequence[Station], length: timedelta
+) -> tuple[datetime, datetime] | None:
+    """The span that ends with the newest finished hour that has a pollutant reading."""
+    if not stations or not (newest := newest_hours(connection, stations, finished_until(stations))):
+        return None
+    end = max(newest.values()) + HOUR
+    return end - length, end
+
+
+def count_hours(connection: Connection, stations: Sequence[Station], length: timedelta, enough: int) -> int:
+    """How many hours of the recent span have a pollutant reading, counting no further than `enough`."""
+    if not (span := recent_span(connection, stations, length)):
+        return 0
+    hours = select(func.date_bin(HOUR, readings.c.time, span[0])).distinct()
+    hours = hours.where(
+        readings.c.station.in_(select(station_table.c.id).where(among(s.id for s in stations)))
+    )
+    hours = hours.where(readings.c.time < span[1], _MEASURED, _HAS_POLLUTANT)
+    count = 0
+    # Most networks have enough in their last weeks, which spares a scan of years.
+    for start in (span[1] - 2 * enough * HOUR, span[0]):
+        found = select(func.count()).select_from(hours.where(readings.c.time >= start).subquery())
+        if (count := connection.execute(found).scalar_one()) >= enough:
+            break
+    return count
+
+
+def load_cube(connection: Connection, stations: Sequence[Station], start: datetime, end: datetime) -> Cube:
+    """From the first to the last hour with a row, within the span."""
+    return Cube.from_hourly(load_hourly(connection, stations, start, end), stations)
+
+
+def load_series_cube(
+    connection: Connection, station: Station, start: datetime, end: datetime, standard: StandardId | None
+) -> Cube:
+    """One station's variables and its AQI, whose running means reach back before `start`."""
+    cube = load_cube(connection, [station], start - LOOKBACK_HOURS * HOUR, end)
+    return with_aqi(cube, standard or standard_of(connection, station.network)).during(start, None)

@@ -1,0 +1,109 @@
+"""Tables that several services read. Each has one writer, named above it; the outbox has several."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Identity,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    func,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+from shared.readings.variables import VARIABLES
+
+metadata = MetaData()
+Instant = DateTime(timezone=True)
+
+
+def stamped(name: str) -> Column[Any]:
+    return Column(name, Instant, nullable=False, server_default=func.now())
+
+
+def network_column(*, nullable: bool = False, **options: Any) -> Column[str]:
+    return Column("network", Text, ForeignKey("networks.id"), nullable=nullable, **options)
+
+
+# ingestion
+networks = Table(
+    "networks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("standard", Text, nullable=False),
+)
+
+# ingestion
+stations = Table(
+    "stations",
+    metadata,
+    Column("id", Text, primary_key=True),
+    network_column(index=True),
+    Column("name", Text, nullable=False),
+    Column("latitude", Double, nullable=False),
+    Column("longitude", Double, nullable=False),
+    Column("timezone", Text, nullable=False),
+    Column("interval_minutes", Integer, nullable=False),
+)
+
+# ingestion. Stations are never deleted and are checked for each batch; a foreign key would check each row.
+readings = Table(
+    "readings",
+    metadata,
+    Column("station", Text, primary_key=True),
+    Column("time", Instant, primary_key=True),
+    stamped("received_at"),
+    *(Column(name, Double) for name in VARIABLES),
+)
+
+# gateway
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    network_column(nullable=True),
+    Column("digest", LargeBinary, nullable=False, unique=True),
+    stamped("created_at"),
+    Column("revoked_at", Instant),
+)
+
+# training. A trigger refuses every update.
+models = Table(
+    "models",
+    metadata,
+    Column("version", BigInteger, Identity(), primary_key=True),
+    network_column(index=True),
+    Column("name", Text, nullable=False),
+    Column("description", JSONB, nullable=False),
+    Column("assessment", JSONB, nullable=False),
+    Column("packed", LargeBinary, nullable=False),
+    stamped("created_at"),
+)
+
+# training
+live_models = Table(
+    "live_models",
+    metadata,
+    network_column(primary_key=True),
+    Column("version", BigInteger, ForeignKey("models.version"), nullable=False),
+)
+
+# "This network's forecast is out of date from `due_at` on." The forecast service deletes what it has handled.
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("network", Text, nullable=False),
+    Column("version", BigInteger),  # a new model that needs its first forecast
+    stamped("due_at"),
+    Column("sent_at", Instant),
+)
