@@ -12,18 +12,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-PANELS: dict[str, list[Command]] = {
-    "Running the platform": [running.up, running.serve, running.worker, running.scheduler, running.migrate],
-    "With the server at HAZECAST_URL and the key in HAZECAST_KEY": [
-        remote.import_,
-        remote.train,
-        remote.forecast,
-    ],
-    "On files, with no server": [offline.backtest, offline.decompose],
-}
-for panel, commands in PANELS.items():
+
+
+def _add(panel: str, *commands: Command) -> None:
     for command in commands:
         app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+
+
+_add("Running the platform", running.up, running.serve, running.worker, running.scheduler, running.migrate)
+_add("With the server at HAZECAST_URL and HAZECAST_KEY", remote.import_, remote.train, remote.forecast)
+_add("On files, with no server", offline.backtest, offline.decompose, offline.reproduce)
 
 
 def main() -> None:

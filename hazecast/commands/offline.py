@@ -3,8 +3,9 @@
 import os
 import sys
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -13,6 +14,7 @@ from hazecast.commands.flags import flags_for
 from shared.aqi.ids import DEFAULT_STANDARD, StandardId
 from shared.decomposition.spec import DEFAULT_MAX_GAP_HOURS, DecompositionSpec
 from shared.errors import InputError
+from shared.modelling.budgets import BudgetName
 from shared.modelling.options import HORIZON, TrainingOptions
 from shared.readings.variables import Series
 
@@ -139,3 +141,37 @@ def decompose(
         modes_figure(
             series.start, components, f"{spec.method.upper()} of {variable} at {cube.stations[0].id}"
         ).savefig(plot)
+
+
+def reproduce(
+    paper: Literal["nanning", "anhui"],
+    readings: Readings,
+    stations: Annotated[
+        Path | None, Option(exists=True, help="Default: stations.csv beside the readings, if there is one.")
+    ] = None,
+    station: Annotated[
+        str | None, Option(help="Only this one. For nanning the default is the fullest.")
+    ] = None,
+    budget: Annotated[
+        BudgetName, Option(help="`paper` is the full one, and takes days on two cores.")
+    ] = "default",
+    out: Annotated[Path | None, Option(help="The HTML report to write. Default: PAPER.html.")] = None,
+    workers: Workers = DEFAULT_WORKERS,
+) -> None:
+    """Run a paper's experiments on your readings, with and without their look at the future."""
+    from hazecast.files import load_cube, require_writable
+    from hazecast.reproduce import anhui_report, nanning_report
+
+    out = out or Path(f"{paper}.html")
+    require_writable(out)
+    if stations is None and (beside := readings.with_name("stations.csv")).exists():
+        stations = beside
+    cube = load_cube(readings, stations, station)
+    with terminal.progress_bar(f"Reproducing the {paper.title()} paper") as report:
+        if paper == "nanning":
+            import_module("shared.modelling.learners.trees")  # so that a missing extra is reported now
+            page = nanning_report.reproduce(cube, budget, workers, report)
+        else:
+            page = anhui_report.reproduce(cube, budget, workers, report, located=stations is not None)
+    out.write_text(page, encoding="utf-8")
+    terminal.out.print(f"Wrote {out}")

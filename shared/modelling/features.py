@@ -87,7 +87,8 @@ class Features:
         )
         self._truth = scaled[..., :targets].astype(np.float32)
         self._fresh = ~np.isnan(recent[..., :targets])
-        self._series = np.ascontiguousarray(filled[..., :targets].transpose(0, 2, 1), np.float32)
+        # What is decomposed: a row for each station and target.
+        self.series = filled[..., :targets].transpose(0, 2, 1).reshape(-1, filled.shape[1]).astype(np.float32)
         places = {station: place for place, station in enumerate(known_stations, 1)}
         self._identity = np.array([places.get(station.id, 0) for station in cube.stations])
 
@@ -135,8 +136,9 @@ class Features:
     ) -> Singles:
         """(pair, step, target, component) for pairs of a station and the hour at which its window ends."""
         rows = (stations[:, None] * self.targets + np.arange(self.targets)).ravel()
-        series = self._series.reshape(-1, self._series.shape[-1])
-        tails = decomposer(ModeRequest(series, rows, np.repeat(hours + WINDOW, self.targets), spec, keep))
+        tails = decomposer(
+            ModeRequest(self.series, rows, np.repeat(hours + WINDOW, self.targets), spec, keep)
+        )
         return tails.reshape(len(hours), self.targets, spec.components, keep).transpose(0, 3, 1, 2)
 
     def last(self, examples: Examples) -> Singles:

@@ -78,7 +78,7 @@ def _boost(
             return False
 
     objective = f"reg:{trial.recipe.style.loss}error"
-    stopping = [xgboost.callback.EarlyStopping(20, save_best=True)] if validation.num_row() else []
+    stopping = [xgboost.callback.EarlyStopping(rounds=20, save_best=True)] if validation.num_row() else []
     return xgboost.train(
         _SHARED | _BOOSTED | {"objective": objective, "seed": seed},
         data,
