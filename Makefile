@@ -22,6 +22,11 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# The secrets of docker-compose.yml.
+.env:
+	umask 077; for name in POSTGRES_PASSWORD REDIS_PASSWORD HAZECAST_SERVICE_TOKEN HAZECAST_ADMIN_KEY; do \
+		echo "$$name=$$($(PYTHON) -c 'import secrets; print(secrets.token_hex(24))')"; done > $@
+
 # Needs uv. The GPU libraries are left out: torch pins its own.
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \

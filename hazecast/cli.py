@@ -19,7 +19,15 @@ def _add(panel: str, *commands: Command) -> None:
         app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
 
 
-_add("Running the platform", running.up, running.serve, running.worker, running.scheduler, running.migrate)
+_add(
+    "Running the platform",
+    running.up,
+    running.serve,
+    running.worker,
+    running.scheduler,
+    running.migrate,
+    running.doctor,
+)
 _add("With the server at HAZECAST_URL and HAZECAST_KEY", remote.import_, remote.train, remote.forecast)
 _add("On files, with no server", offline.backtest, offline.decompose, offline.reproduce)
 

@@ -112,3 +112,14 @@ def migrate() -> None:
 
     if key := schema.migrate(engine()):
         terminal.out.print(f"Admin key, shown this once: {key}")
+
+
+def doctor() -> None:
+    """Check that this process's PostgreSQL is up to date and that its Redis answers."""
+    from hazecast import schema
+    from hazecast.launcher.servers import require_redis
+    from shared.storage.database import engine
+
+    schema.require_current(engine())
+    require_redis(settings().secret("redis_url"))
+    terminal.out.print("PostgreSQL is up to date, and Redis answers.")

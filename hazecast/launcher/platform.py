@@ -18,7 +18,7 @@ from hazecast import schema, terminal
 from hazecast.launcher import servers
 from hazecast.launcher.programs import program_folder
 from hazecast.launcher.supervisor import Program, Supervisor, free_ports
-from shared.errors import ConflictError, UnavailableError
+from shared.errors import ConflictError
 from shared.settings import SERVICES, settings
 from shared.storage.database import engine_for
 
@@ -36,8 +36,7 @@ def run_platform(data_dir: Path | None, port: int, *, demo: bool, split: bool, w
             given.secret("database_url") if given.database_url else servers.start_postgres(supervisor, folder)
         )
         redis_url = given.secret("redis_url") if given.redis_url else servers.start_redis(supervisor, folder)
-        if fault := servers.redis_fault(redis_url):
-            raise UnavailableError(f"cannot reach Redis at HAZECAST_REDIS_URL: {fault}")
+        servers.require_redis(redis_url)
         engine = engine_for(database_url)
         if key := schema.migrate(engine):
             terminal.out.print(f"Admin key, shown this once: {key}")

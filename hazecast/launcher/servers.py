@@ -109,11 +109,16 @@ def start_redis(supervisor: Supervisor, folder: Path) -> str:
         Program("redis", [program_folder("redis-server") / "redis-server", config], options={"cwd": folder})
     )
     url = f"redis://:{password}@127.0.0.1:{port}/0"
-    supervisor.wait_until(lambda: redis_fault(url) is None, "Redis")
+    supervisor.wait_until(lambda: _redis_fault(url) is None, "Redis")
     return url
 
 
-def redis_fault(url: str) -> str | None:
+def require_redis(url: str) -> None:
+    if fault := _redis_fault(url):
+        raise UnavailableError(f"cannot reach Redis at HAZECAST_REDIS_URL: {fault}")
+
+
+def _redis_fault(url: str) -> str | None:
     try:
         with redis.Redis.from_url(url, socket_connect_timeout=2) as client:
             client.ping()

@@ -25,7 +25,7 @@ def traces(runs: Sequence[Run], target: str, station: int = 0) -> Figure:
         trace.set_title(f"{run.label}: {run.way}", loc="left")
         trace.set_ylabel(target)
         error.plot(times, forecast - truth, color=colour, linewidth=0.6)
-    axes[0, 0].legend(ncols=2, loc="upper right")
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
     axes[0, 1].set_title("Forecast minus observed", loc="left")
     return figure
 

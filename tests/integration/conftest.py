@@ -1,0 +1,27 @@
+import os
+from itertools import count
+
+import pytest
+
+from tests.integration.running import running
+
+_numbers = count()
+
+
+@pytest.fixture(scope="session")
+def platform(tmp_path_factory):
+    """Each service in its own process behind the proxy. Tests keep apart by using their own networks."""
+    database = os.environ.get("TEST_DATABASE_URL", "")
+    with running(tmp_path_factory.mktemp("platform"), "--split", database_url=database) as started:
+        yield started
+
+
+@pytest.fixture
+def network():
+    return f"network{next(_numbers)}"
+
+
+@pytest.fixture
+def station(platform, network):
+    """Alone in a network of the same name."""
+    return platform.add_station(network)
