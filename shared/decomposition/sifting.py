@@ -5,7 +5,7 @@ The kernels share one file because numba's cache does not notice a change in a c
 
 import numpy as np
 
-from shared.decomposition.kernel import Floats, Ints, kernel, summing_kernel, unsigned
+from shared.decomposition.kernel import Flags, Floats, Ints, kernel, summing_kernel, unsigned
 
 MAX_SIFTS = 999
 # Rows of the knots' array; the last is scratch space.
@@ -25,7 +25,7 @@ def emd(signal: Floats, imfs: Floats) -> int:
     length = len(signal)
     remainder = signal.copy()
     candidate = np.empty(length)
-    mean_envelope = np.empty(length)
+    is_turn = np.empty(length, np.uint8)
     knots = np.empty((3, length + 2 * MARGIN + 1), np.int64)
     heights = np.empty((2, knots.shape[1]))
     spline = np.empty((6, knots.shape[1]))
@@ -33,7 +33,7 @@ def emd(signal: Floats, imfs: Floats) -> int:
     for found in range(len(imfs)):
         for i in range(length):
             candidate[i] = remainder[i]
-        extrema = _sift(candidate, mean_envelope, knots, heights, spline, envelopes)
+        extrema = _sift(candidate, is_turn, knots, heights, spline, envelopes)
         if extrema < 0:
             return found
         for i in range(length):
@@ -49,9 +49,9 @@ def emd(signal: Floats, imfs: Floats) -> int:
 
 
 @kernel
-def _sift(h: Floats, mean: Floats, knots: Ints, heights: Floats, spline: Floats, envelopes: Floats) -> int:
+def _sift(h: Floats, is_turn: Flags, knots: Ints, heights: Floats, spline: Floats, envelopes: Floats) -> int:
     """Sift `h` in place into an IMF and return its count of extrema, or -1 if it is only a trend."""
-    maxima, minima = _find_extrema(h, knots)
+    maxima, minima = _find_extrema(h, is_turn, knots)
     for _ in range(MAX_SIFTS):
         if maxima + minima <= 2:
             return -1
@@ -66,33 +66,29 @@ def _sift(h: Floats, mean: Floats, knots: Ints, heights: Floats, spline: Floats,
                 straddles_zero &= heights[kind, j] * sign >= 0
             _fit_spline(knots, heights, kind, count, spline)
             _draw_spline(knots, heights, kind, count, spline, envelopes)
+        settled = straddles_zero and _is_settled(h, envelopes)
         for i in range(len(h)):
-            mean[i] = 0.5 * (envelopes[UPPER, i] + envelopes[LOWER, i])
-        settled = straddles_zero and _is_settled(h, mean)
-        for i in range(len(h)):
-            h[i] -= mean[i]
-        maxima, minima = _find_extrema(h, knots)
+            h[i] -= 0.5 * (envelopes[UPPER, i] + envelopes[LOWER, i])
+        maxima, minima = _find_extrema(h, is_turn, knots)
         if settled and abs(maxima + minima - _zero_crossings(h)) < 2:
             break
     return maxima + minima
 
 
 @kernel
-def _find_extrema(h: Floats, knots: Ints) -> tuple[int, int]:
-    ties = 0
-    for i in range(len(h) - 1):
-        ties += h[i + 1] == h[i]
+def _find_extrema(h: Floats, is_turn: Flags, knots: Ints) -> tuple[int, int]:
+    ties = int(h[1] == h[0])
+    for i in range(len(h) - 2):
+        ties += h[i + 2] == h[i + 1]
+        is_turn[i] = (h[i + 1] > h[i]) != (h[i + 2] > h[i + 1])
     if ties:
         return _find_extrema_among_ties(h, knots)
     # Without ties the two kinds alternate. Every position is written and only turns are kept,
     # as a branch here would be mispredicted.
     turns = 0
-    rising = h[1] > h[0]
     for i in range(len(h) - 2):
-        rises_on = h[i + 2] > h[i + 1]
         knots[TURNS, unsigned(turns)] = i + 1
-        turns += rising != rises_on
-        rising = rises_on
+        turns += is_turn[i]
     first_maximum = int(h[1] < h[0])
     maxima = (turns + 1 - first_maximum) // 2
     for j in range(maxima):
@@ -219,9 +215,15 @@ def _solve_slopes(count: int, spline: Floats) -> None:
     own, neighbour, total = _end_condition(spline, last - 1, last - 2, count)
     slope = (total - neighbour * spline[SLOPE, last - 1]) / (own - neighbour * spline[FACTOR, last - 1])
     spline[SLOPE, last] = slope
-    for j in range(last - 1, -1, -1):
-        slope = spline[SLOPE, unsigned(j)] - spline[FACTOR, unsigned(j)] * slope
-        spline[SLOPE, unsigned(j)] = slope
+    # Two knots a step, so that each step waits for one multiplication, not two.
+    for j in range(last - 1, 0, -2):
+        near, far = unsigned(j), unsigned(j - 1)
+        constant, factor = spline[SLOPE, near], spline[FACTOR, near]
+        spline[SLOPE, near] = constant - factor * slope
+        slope = (spline[SLOPE, far] - spline[FACTOR, far] * constant) + (spline[FACTOR, far] * factor) * slope
+        spline[SLOPE, far] = slope
+    if last % 2:
+        spline[SLOPE, 0] -= spline[FACTOR, 0] * slope
 
 
 @kernel
@@ -251,15 +253,16 @@ def _draw_spline(
 
 
 @summing_kernel
-def _is_settled(h: Floats, mean: Floats) -> bool:
-    """Whether taking `mean` from `h` changes it little enough to stop."""
+def _is_settled(h: Floats, envelopes: Floats) -> bool:
+    """Whether taking the envelopes' mean from `h` changes it little enough to stop."""
     mean_energy = energy = sifted_energy = relative_change = 0.0
     for i in range(len(h)):
-        sifted = h[i] - mean[i]
-        mean_energy += mean[i] * mean[i]
+        mean = 0.5 * (envelopes[UPPER, i] + envelopes[LOWER, i])
+        sifted = h[i] - mean
+        mean_energy += mean * mean
         energy += h[i] * h[i]
         sifted_energy += sifted * sifted
-        relative_change += (mean[i] / sifted) ** 2
+        relative_change += (mean / sifted) ** 2
     if sifted_energy < 1e-10:
         return False
     return mean_energy / energy < 0.2 or relative_change < 0.2 or mean_energy / _spread(h) < 0.001

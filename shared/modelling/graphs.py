@@ -6,11 +6,11 @@ import numpy as np
 
 from shared.modelling.recipes import Graph
 from shared.readings.cube import Cube
+from shared.readings.geography import distances_km, positions_of
 from shared.readings.stations import Station
 from shared.readings.trailing import Floats
 
 NEIGHBOURS = 8
-EARTH_RADIUS_KM = 6371.0
 MIN_SHARED_HOURS = 24
 
 
@@ -28,12 +28,7 @@ def build_graph(kind: Graph, training: Cube, targets: int) -> Floats:
 
 
 def distance_graph(stations: Sequence[Station]) -> Floats:
-    latitude, longitude = np.radians([(station.latitude, station.longitude) for station in stations]).T
-    haversine = (
-        np.sin((latitude[:, None] - latitude) / 2) ** 2
-        + np.cos(latitude[:, None]) * np.cos(latitude) * np.sin((longitude[:, None] - longitude) / 2) ** 2
-    )
-    distance = 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1)))
+    distance = distances_km(positions_of(stations), positions_of(stations))
     joined = _top_neighbours(-distance)
     typical = float(np.median(distance[joined])) if joined.any() else 0.0
     weights = np.where(joined, np.exp(-((distance / (typical or 1.0)) ** 2)), 0)

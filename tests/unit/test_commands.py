@@ -48,6 +48,14 @@ def test_backtest_writes_the_forecast_file(city, tmp_path):
     assert len(table) == 5 * 2 * 24 * 6
 
 
+def test_backtest_forecasts_an_unlisted_station_and_says_so(tmp_path):
+    stations, readings = synthetic_city(END, days=30, stations=2)
+    files = write_city(tmp_path, stations[:1], readings)
+    result = backtest(files, tmp_path / "out.parquet", "--model", "persistence")
+    assert "does not list 'synthetic-2'" in result.stderr
+    assert pl.read_parquet(tmp_path / "out.parquet")["station"].n_unique() == 2
+
+
 def test_backtest_learns_nothing_from_the_test_period(tmp_path):
     stations, readings = synthetic_city(END, days=30, stations=2)
     later = pl.when(pl.col("time") > TEST_FROM).then(5).otherwise(1)

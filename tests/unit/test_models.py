@@ -112,11 +112,14 @@ def test_neither_the_workers_nor_a_second_run_change_a_model():
 
 
 def test_a_gru_learns_to_beat_persistence():
-    model = train_on(CITY, TrainingOptions(model="gru", budget="quick"))
-    origins = np.arange(TEST_FROM, CITY.hours - 72, 5)
-    scores = backtest.score(CITY, origins, forecast(model, CITY, origins))
+    cube, test_from = city_cube(days=300, stations=2), 200 * 24
+    model, _ = train(
+        build_dataset(cube.between(0, test_from), STANDARD), TrainingOptions(model="gru", budget="quick"), 72
+    )
+    origins = np.arange(test_from, cube.hours - 72, 7)
+    scores = backtest.score(cube, origins, forecast(model, cube, origins))
     assert scores["MAE relative to persistence"]["1-24"] < 0.85
-    assert 0.6 < scores["80% interval covers"]["1-24"] < 0.95
+    assert 0.72 < scores["80% interval covers"]["1-24"] < 0.88
 
 
 def test_attention_and_importance_are_kept_with_the_model():
