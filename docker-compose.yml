@@ -66,6 +66,7 @@ services:
   # SIGQUIT does not wait for a trial: another worker takes it up.
   training-worker: {<<: *process, command: [worker, training, --concurrency=2], stop_signal: SIGQUIT}
   forecast-worker: {<<: *process, command: [worker, forecast], stop_signal: SIGQUIT}
+  ingestion-worker: {<<: *process, command: [worker, ingestion], stop_signal: SIGQUIT}
   scheduler: {<<: *process, command: [scheduler]}
 
   migrate:

@@ -11,9 +11,9 @@ import typer
 
 from hazecast import terminal
 from hazecast.client import Client
-from hazecast.files import load_cube
 from shared.decomposition.engine import decompose
 from shared.decomposition.spec import DecompositionSpec, Method
+from shared.readings.files import load_cube
 from shared.readings.trailing import Floats
 
 LENGTHS = (168, 2000, 8760, 30_000)

@@ -10,18 +10,17 @@ import optuna
 import typer
 
 from hazecast import terminal
-from hazecast.files import load_cube
 from shared.aqi.ids import DEFAULT_STANDARD
 from shared.modelling.budgets import BUDGETS, Budget
 from shared.modelling.dataset import Dataset, build_dataset
 from shared.modelling.features import decompose_here
 from shared.modelling.fitting import run_trial
 from shared.modelling.local import process_pool
-from shared.modelling.options import HORIZON
 from shared.modelling.plan import network_trial, run_search
-from shared.modelling.recipes import RECIPES
+from shared.modelling.recipes import HORIZON, RECIPES
 from shared.modelling.spaces import Space, network_space
 from shared.modelling.workbench import Workbench
+from shared.readings.files import load_cube
 from shared.readings.trailing import Floats
 from shared.search.comparison import FUNCTIONS, SEARCHES, convergence
 from shared.search.protocol import Search

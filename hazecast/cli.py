@@ -2,7 +2,7 @@ import sys
 
 import typer
 
-from hazecast.commands import offline, remote, running
+from hazecast.commands import backtesting, exporting, remote, research, running
 from hazecast.commands.flags import Command
 from shared.errors import HazecastError
 
@@ -28,8 +28,14 @@ _add(
     running.migrate,
     running.doctor,
 )
-_add("With the server at HAZECAST_URL and HAZECAST_KEY", remote.import_, remote.train, remote.forecast)
-_add("On files, with no server", offline.backtest, offline.decompose, offline.reproduce)
+_add(
+    "With the server at HAZECAST_URL and HAZECAST_KEY",
+    remote.import_,
+    remote.train,
+    remote.forecast,
+    exporting.export,
+)
+_add("On files, with no server", backtesting.backtest, research.decompose, research.reproduce)
 
 
 def main() -> None:

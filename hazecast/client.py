@@ -1,7 +1,7 @@
 """The public API, as the commands use it."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
@@ -11,7 +11,7 @@ import polars as pl
 
 from shared.errors import HazecastError, NotFoundError, UnavailableError
 from shared.readings.stations import Station
-from shared.readings.table import Rejection, to_csv
+from shared.readings.table import TIME_FORMAT, Rejection
 from shared.settings import settings
 
 ROWS_PER_REQUEST = 50_000
@@ -27,19 +27,30 @@ class Client:
     def from_settings(cls) -> "Client":
         return cls(settings().url, settings().secret("key"))
 
-    def call(self, method: str, path: str, **options: Any) -> Any:
+    def send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        given = {name: value for name, value in options.pop("params", {}).items() if value is not None}
         try:
-            reply = self.http.request(method, path, **options)
+            reply = self.http.request(method, path, params=given, **options)
         except httpx.TransportError as error:
             raise UnavailableError(f"no answer from {self.http.base_url} (HAZECAST_URL): {error}") from error
-        if "json" not in reply.headers.get("content-type", ""):
+        if not reply.headers.get("content-type", "").startswith("application/"):
             raise UnavailableError(f"{reply.url} answered {reply.status_code} {reply.reason_phrase}")
-        body = reply.json()
         # A batch with no sound row is an error that still lists its rows.
-        if reply.is_error and "rejected" not in body:
+        if reply.is_error and "rejected" not in (body := reply.json()):
             kind = NotFoundError if reply.status_code == HTTPStatus.NOT_FOUND else HazecastError
             raise kind(body.get("detail", reply.text))
-        return body
+        return reply
+
+    def call(self, method: str, path: str, **options: Any) -> Any:
+        return self.send(method, path, **options).json()
+
+    def items(self, path: str, **query: str | None) -> Iterator[Any]:
+        while True:
+            page = self.call("GET", path, params=query)
+            yield from page["items"]
+            if not page["next"]:
+                return
+            query["cursor"] = page["next"]
 
     def put_stations(self, stations: Iterable[Station], network: str | None = None) -> None:
         for station in stations:
@@ -48,23 +59,29 @@ class Client:
             )
             self.call("PUT", f"/v1/stations/{quote(station.id)}", json=details)
 
-    def post_readings(
-        self, readings: pl.DataFrame, report: Callable[[float], None] = lambda _: None
+    def post_rows(
+        self,
+        path: str,
+        rows: pl.DataFrame,
+        report: Callable[[float], None] = lambda _: None,
+        **query: str | None,
     ) -> list[Rejection]:
-        """Returns the rows refused, numbered within `readings`."""
+        """Returns the rows refused, numbered within `rows`."""
         rejected = []
-        for first in range(0, len(readings), ROWS_PER_REQUEST):
-            body = to_csv(readings.slice(first, ROWS_PER_REQUEST))
-            receipt = self.call("POST", "/v1/readings", content=body, headers={"Content-Type": "text/csv"})
+        for first in range(0, len(rows), ROWS_PER_REQUEST):
+            body = rows.slice(first, ROWS_PER_REQUEST).write_csv(datetime_format=TIME_FORMAT)
+            receipt = self.call(
+                "POST", path, params=query, content=body, headers={"Content-Type": "text/csv"}
+            )
             rejected += [
                 Rejection(row=first + row["row"], line=None, reason=row["reason"])
                 for row in receipt["rejected"]
             ]
-            report(min((first + ROWS_PER_REQUEST) / len(readings), 1))
+            report(min((first + ROWS_PER_REQUEST) / len(rows), 1))
         return rejected
 
-    def train(self, request: dict[str, Any], report: Callable[[float], None]) -> int:
-        """Submit a job and wait for it; returns the model's version."""
+    def train(self, request: dict[str, Any], report: Callable[[float], None]) -> Any:
+        """Submit a job, and return it once it has succeeded."""
         job = self.call("POST", "/v1/training-jobs", json=request)
         while job["state"] in ("queued", "running"):
             time.sleep(POLL_SECONDS)
@@ -74,8 +91,7 @@ class Client:
             raise HazecastError(
                 f"training job {job['id']} {job['state']}" + (f": {job['error']}" if job["error"] else "")
             )
-        return int(job["version"])
+        return job
 
     def forecast(self, station: str, **query: str | int | None) -> Any:
-        given = {name: value for name, value in query.items() if value is not None}
-        return self.call("GET", f"/v1/forecasts/{quote(station, safe='')}", params=given)
+        return self.call("GET", f"/v1/forecasts/{quote(station, safe='')}", params=query)

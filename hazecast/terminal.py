@@ -13,8 +13,13 @@ from rich.table import Table
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
+WEATHER = {
+    "used": "used",
+    "partial": "used for the first {hours} hours only",
+    "fallback": "missing, so this is the forecast without weather",
+    "none": "none; with one, errors on days two and three are far lower",
+}
 SHOWN_LEADS = (1, 3, 6, 12, 24, 48, 72)
-SHOWN_FAULTS = 10
 
 
 @contextmanager
@@ -51,6 +56,7 @@ def print_forecast(forecast: Mapping[str, Any]) -> None:
         f"Forecast for {forecast['station']} from {forecast['origin']}, "
         f"by {model['name']} version {model['version']}"
         + (" (stale: the station has not reported lately)" if forecast["stale"] else "")
+        + f"\nWeather forecast: {WEATHER[forecast['weather']['status']].format_map(forecast['weather'])}"
     )
     hours = [forecast["hours"][lead - 1] for lead in SHOWN_LEADS]
     shown = next((name for name in ("pm25", "pm10", "no2", "o3", "so2", "co") if hours[0][name]), None)
@@ -65,8 +71,3 @@ def print_forecast(forecast: Mapping[str, Any]) -> None:
         for hour in hours
     ]
     print_table(["time", "lead", f"{shown or 'pm25'} µg/m³ (80%)", "AQI", forecast["standard"]], rows)
-
-
-def list_faults(faults: Sequence[object]) -> str:
-    more = [f"and {len(faults) - SHOWN_FAULTS:,} more"] if len(faults) > SHOWN_FAULTS else []
-    return "".join(f"\n  {fault}" for fault in [*faults[:SHOWN_FAULTS], *more])

@@ -25,3 +25,7 @@ def pack(header: BaseModel, arrays: Mapping[str, NDArray[Any]]) -> bytes:
 def unpack(data: bytes, header_type: type[Header]) -> tuple[Header, Arrays]:
     arrays = safetensors.load(data)
     return header_type.model_validate_json(arrays.pop(_HEADER).tobytes()), arrays
+
+
+def under(prefix: str, arrays: Arrays) -> Arrays:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

@@ -30,6 +30,13 @@ class Settings(BaseSettings):
 
     stale_after_hours: float = Field(3, gt=0)
     max_running_jobs: int = Field(2, ge=1)
+    retrain_days: float = Field(7, ge=0)
+
+    # Off unless the operator accepts Open-Meteo's terms.
+    open_meteo: bool = False
+    open_meteo_forecast_url: str = "https://api.open-meteo.com/v1/forecast"
+    open_meteo_archive_url: str = "https://archive-api.open-meteo.com/v1/archive"
+    open_meteo_key: SecretStr | None = None
 
     # Of the server that commands such as `hazecast import` talk to.
     url: str = _LOCAL

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from hazecast import terminal
-from hazecast.commands.offline import DEFAULT_WORKERS
+from hazecast.commands.arguments import DEFAULT_WORKERS
 from shared.settings import DEFAULT_PORT, SERVICES, ServiceName, settings
 
 Port = Annotated[int, Option(min=1, max=65535)]
@@ -63,7 +63,7 @@ def serve(
 
 
 def worker(
-    queue: Literal["training", "forecast"],
+    queue: Literal["training", "forecast", "ingestion"],
     concurrency: Annotated[int, Option(min=1, help="Processes; each uses one core.")] = 1,
 ) -> None:
     """Run a Celery worker for one queue."""
@@ -89,13 +89,15 @@ def worker(
 def scheduler() -> None:
     """Put work that is due, or that a crash dropped, on the queues."""
     from services.forecast import dispatch as forecasts
+    from services.ingestion import dispatch as ingestion
     from services.training import dispatch as training
+    from services.training import retraining
 
     settings().secret("database_url")
     settings().secret("redis_url")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     while True:
-        for service in (forecasts, training):
+        for service in (forecasts, training, retraining, ingestion):
             try:
                 service.dispatch()
             except Exception:

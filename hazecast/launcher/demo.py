@@ -29,12 +29,12 @@ def run_demo(url: str, engine: Engine) -> None:
     client = Client(url, key, trust_env=False)
     stations, readings = synthetic_city(hour_of(datetime.now(UTC), 0), network=NETWORK)
     client.put_stations(stations)
-    client.post_readings(readings)
+    client.post_rows("/v1/readings", readings)
     terminal.out.print(
         f"\nAdded a synthetic city: {len(stations)} stations and {len(readings):,} generated readings."
     )
     with terminal.progress_bar("Training ssa-vmd-gru") as report:
-        version = client.train({"model": "ssa-vmd-gru", "budget": "quick"}, report)
+        version = client.train({"model": "ssa-vmd-gru", "budget": "quick"}, report)["version"]
     until_issued = Retrying(
         retry=retry_if_exception_type(NotFoundError),
         wait=wait_fixed(0.3),

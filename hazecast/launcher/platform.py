@@ -19,6 +19,7 @@ from hazecast.launcher import servers
 from hazecast.launcher.programs import program_folder
 from hazecast.launcher.supervisor import Program, Supervisor, free_ports
 from shared.errors import ConflictError
+from shared.modelling.budgets import WORKER_ENVIRONMENT
 from shared.settings import SERVICES, settings
 from shared.storage.database import engine_for
 
@@ -99,7 +100,7 @@ def _programs(
     environment = environment | {
         f"HAZECAST_{name.upper()}_URL": f"http://127.0.0.1:{own}" for name, own in ports.items()
     }
-    environment |= {"OPENBLAS_NUM_THREADS": "1", "C_FORCE_ROOT": "1"}
+    environment |= WORKER_ENVIRONMENT | {"C_FORCE_ROOT": "1"}
     environment.pop("HAZECAST_ADMIN_KEY", None)
 
     def hazecast(name: str, *arguments: str, stop_signal: signal.Signals = signal.SIGTERM) -> Program:
@@ -119,6 +120,8 @@ def _programs(
         hazecast("forecast-worker", "worker", "forecast", stop_signal=signal.SIGQUIT),
         hazecast("scheduler", "scheduler"),
     ]
+    if settings().open_meteo:
+        programs.append(hazecast("ingestion-worker", "worker", "ingestion", stop_signal=signal.SIGQUIT))
     if not split:
         return [*programs, hazecast("api", "serve", "all", f"--port={port}")]
     proxy = {

@@ -7,7 +7,8 @@ import numpy as np
 
 from shared.decomposition.engine import decompose_windows
 from shared.decomposition.spec import DecompositionSpec
-from shared.modelling.features import WINDOW, ModeRequest, Singles, decompose_here
+from shared.modelling.features import WINDOW, ModeRequest, decompose_here
+from shared.readings.trailing import Singles
 
 _remembered: dict[tuple[DecompositionSpec, int], dict[bytes, Singles]] = {}
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import as_completed
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from time import perf_counter
+from time import process_time
 from timeit import repeat
 
 import numpy as np
@@ -14,7 +14,7 @@ from shared.aqi.ids import StandardId
 from shared.modelling.backtest import truth_and_persistence
 from shared.modelling.budgets import Budget, Settings
 from shared.modelling.dataset import Dataset
-from shared.modelling.features import STEPS, Decomposer, Features, Indices
+from shared.modelling.features import Decomposer, Features, Indices
 from shared.modelling.fitting import run_trial
 from shared.modelling.forecasting import HISTORY_HOURS, MEDIAN, forecast
 from shared.modelling.local import process_pool
@@ -22,7 +22,7 @@ from shared.modelling.metrics import PointScores, point_scores
 from shared.modelling.model import Model
 from shared.modelling.options import TrainingOptions
 from shared.modelling.plan import TrainingError, tune_networks
-from shared.modelling.recipes import ModelName, Recipe
+from shared.modelling.recipes import STEPS, ModelName, Recipe
 from shared.modelling.trials import Trial
 from shared.modelling.workbench import Workbench
 from shared.readings.cube import Cube
@@ -122,12 +122,12 @@ def run(experiment: Experiment) -> list[Run]:
     # Decomposing is timed apart from training, since the workers' caches would make it a matter of luck.
     for part in bench.parts(recipe):
         part.batch(slice(1))
-        part.labels(slice(1), recipe.members[0])
-    started = perf_counter()
+        part.labels(slice(1), recipe.components[0])
+    started = process_time()
     settings = _tune(experiment, bench) if experiment.search else (experiment.budget.settings_for(recipe),)
-    tuned = perf_counter()
+    tuned = process_time()
     model = _fit(experiment, bench, settings)
-    trained = perf_counter()
+    trained = process_time()
     others = [
         _fit(experiment, Workbench(dataset, experiment.budget, 1, seed, bench.decomposer), settings)
         for seed in range(1, experiment.repeats + 1)
@@ -174,7 +174,6 @@ def _fit(experiment: Experiment, bench: Workbench, settings: tuple[Settings, ...
         recipe=experiment.recipe,
         settings=settings,
         schedule=experiment.budget.final,
-        final=True,
     )
     outcome, model = run_trial(bench, trial)
     if model is None:

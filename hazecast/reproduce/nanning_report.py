@@ -154,7 +154,7 @@ def _depth(groups: Groups) -> Section:
     rows = []
     for layers in nanning.DEPTHS:
         runs = groups[nanning.depth_label(layers), Way.CAUSAL]
-        widths = ", ".join(map(str, runs[0].model.description.settings[0].widths))
+        widths = ", ".join(map(str, runs[0].model.description.members[0].settings[0].widths))
         mapes = [run.scores("aqi").mape for run in runs]
         rows.append((layers, widths, *mapes, _mean(mapes), published.NANNING_DEPTH_MAPE[layers]))
     headings = ["layers", "units", *(run.split.name for run in runs), "mean", "paper"]

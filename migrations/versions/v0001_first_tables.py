@@ -30,6 +30,10 @@ def _required(name: str, *definition: Any, **options: Any) -> Column[Any]:
     return Column(name, *definition, nullable=False, **options)
 
 
+def _key(name: str, *definition: Any) -> Column[Any]:
+    return Column(name, *definition, primary_key=True)
+
+
 def _serial(name: str) -> Column[Any]:
     return Column(name, BigInteger, Identity(), primary_key=True)
 
@@ -44,7 +48,9 @@ def _network(**options: Any) -> Column[Any]:
 
 def upgrade() -> None:
     _create_readings()
+    _create_covariates()
     _create_models()
+    _create_forecasts()
     _create_jobs()
     op.create_table(
         "api_keys",
@@ -99,6 +105,32 @@ def _create_readings() -> None:
         )
 
 
+def _create_covariates() -> None:
+    op.create_table(
+        "declared_inputs",
+        _network(primary_key=True),
+        _key("name", Text),
+        _required("kind", Text),
+        Column("unit", Text),
+    )
+    op.create_table(
+        "covariates",
+        _key("network", Text),
+        _key("time", Instant),
+        _key("variable", Text),
+        _key("station", Text),
+        _key("issued", Instant),
+        _required("value", Double),
+    )
+    op.create_table(
+        "weather_fetches",
+        _network(primary_key=True),
+        _stamped("due_at"),
+        Column("error", Text),
+        Column("backfilled_from", Instant),
+    )
+
+
 def _create_models() -> None:
     op.create_table(
         "models",
@@ -119,16 +151,47 @@ def _create_models() -> None:
         "live_models",
         _network(primary_key=True),
         _required("version", BigInteger, ForeignKey("models.version")),
+        _required("pinned", Boolean),
     )
     op.create_table(
+        "promotions",
+        _serial("id"),
+        _network(),
+        _required("version", BigInteger, ForeignKey("models.version")),
+        _stamped("created_at"),
+    )
+
+
+def _create_forecasts() -> None:
+    op.create_table(
         "forecasts",
-        Column("station", Text, ForeignKey("stations.id"), primary_key=True),
-        Column("origin", Instant, primary_key=True),
-        Column("version", BigInteger, ForeignKey("models.version"), primary_key=True),
+        _key("station", Text, ForeignKey("stations.id")),
+        _key("origin", Instant),
+        _key("version", BigInteger),
         _required("live", Boolean),
         Column("last_observed", Instant),
         _required("packed", LargeBinary),
+        _required("verified", Boolean, server_default="false"),
         _stamped("issued_at"),
+    )
+    op.create_index(
+        "ix_forecasts_unverified", "forecasts", ["station", "origin"], postgresql_where=text("NOT verified")
+    )
+    op.create_table(
+        "verifications",
+        _key("station", Text, ForeignKey("stations.id")),
+        _key("day", Instant),
+        _key("version", BigInteger),
+        _key("live", Boolean),
+        _required("tally", LargeBinary),
+    )
+    op.create_table(
+        "serving",
+        _network(primary_key=True),
+        _required("version", BigInteger),
+        _required("origin", Instant),
+        Column("relative_error", Double),
+        _stamped("since"),
     )
 
 
@@ -139,9 +202,13 @@ def _create_jobs() -> None:
         _network(),
         _required("options", JSONB),
         _required("state", Text, server_default="queued", index=True),
+        _required("trigger", Text),
+        Column("warm_from", BigInteger, ForeignKey("models.version")),
         Column("error", Text),
+        Column("promotion", JSONB),
         Column("version", BigInteger, ForeignKey("models.version")),
         Column("dataset", LargeBinary),
+        Column("facts", JSONB),
         _required("attempts", Integer, server_default="0"),
         _stamped("created_at"),
         *(Column(name, Instant) for name in ("sent_at", "started_at", "finished_at")),

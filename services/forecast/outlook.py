@@ -1,6 +1,6 @@
 """One station's forecast: how it is stored, its AQI, and its hours as the API words them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from math import isnan
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from shared.aqi.ids import StandardId
 from shared.aqi.reply import verdict, whole
 from shared.aqi.scale import half_up
 from shared.errors import InputError
-from shared.modelling.model import QUANTILES
+from shared.modelling.model import QUANTILES, in_pollutant_order
 from shared.packing import pack, unpack
 from shared.readings.hourly import HOUR
 from shared.readings.trailing import Floats
@@ -26,6 +26,7 @@ _AQI_QUANTILES = [list(QUANTILES).index(name) for name in ("q50", "q10", "q90")]
 class _Header(BaseModel):
     variables: tuple[str, ...]
     standard: StandardId
+    weather_hours: int | None
 
 
 class Index(NamedTuple):
@@ -42,6 +43,7 @@ class Outlook:
     recent: Floats
     standard: StandardId
     index: Index
+    weather_hours: int | None = None  # leads that used a weather forecast; None if the model takes none
 
     @classmethod
     def of(
@@ -54,25 +56,26 @@ class Outlook:
             index = _index_from_pollutants(variables, quantiles, recent, standard)
         return cls(variables, quantiles, recent, standard, index)
 
-    def in_standard(self, standard: StandardId) -> "Outlook":
-        if standard == self.standard:
+    def in_standard(self, standard: StandardId | None) -> "Outlook":
+        if standard is None or standard == self.standard:
             return self
-        if len(self.recent):
-            index = _index_from_pollutants(self.variables, self.quantiles, self.recent, standard)
-            return Outlook(self.variables, self.quantiles, self.recent, standard, index)
-        if "aqi" in self.variables:
+        if "aqi" in self.variables and not len(self.recent):
             raise InputError(f"standard: this model forecasts the AQI itself, by {self.standard} only")
-        return Outlook.of(self.variables, self.quantiles, self.recent, standard)
+        index = _index_from_pollutants(self.variables, self.quantiles, self.recent, standard)
+        return replace(self, standard=standard, index=index)
 
-    def hours(self, origin: datetime) -> list[dict[str, Any]]:
+    def by_pollutant(self) -> NDArray[np.float32]:
+        return in_pollutant_order(self.variables, self.quantiles)
+
+    def weather(self) -> dict[str, Any]:
+        statuses = {None: "none", 0: "fallback", len(self.quantiles): "used"}
+        return {"status": statuses.get(self.weather_hours, "partial"), "hours": self.weather_hours or 0}
+
+    def hours(self, origin: datetime, leads: slice = slice(None)) -> list[dict[str, Any]]:
         standard, hours = STANDARDS[self.standard], []
-        rows = zip(
-            _decimal(self.quantiles).tolist(),
-            self.index.values.tolist(),
-            self.index.dominant.tolist(),
-            strict=True,
-        )
-        for lead, (levels, (value, low, high), dominant) in enumerate(rows, 1):
+        columns = (_decimal(self.quantiles[leads]), self.index.values[leads], self.index.dominant[leads])
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        for lead, (levels, (value, low, high), dominant) in enumerate(rows, (leads.start or 0) + 1):
             hour: dict[str, Any] = {"time": origin + lead * HOUR, "lead": lead, **dict.fromkeys(POLLUTANTS)}
             for name, level in zip(self.variables, levels, strict=True):
                 hour[name] = None if isnan(level[0]) else dict(zip(QUANTILES, level, strict=True))
@@ -87,13 +90,20 @@ class Outlook:
 
     def to_bytes(self) -> bytes:
         arrays = {"quantiles": self.quantiles, "recent": self.recent, **self.index._asdict()}
-        return pack(_Header(variables=self.variables, standard=self.standard), arrays)
+        return pack(_Header.model_validate(self, from_attributes=True), arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Outlook":
         header, arrays = unpack(data, _Header)
         index = Index(arrays["values"], arrays["dominant"])
-        return cls(header.variables, arrays["quantiles"], arrays["recent"], header.standard, index)
+        return cls(
+            header.variables,
+            arrays["quantiles"],
+            arrays["recent"],
+            header.standard,
+            index,
+            header.weather_hours,
+        )
 
 
 def _decimal(quantiles: NDArray[np.float32]) -> Floats:
@@ -109,9 +119,9 @@ def _index_from_pollutants(
     paths = np.full((len(_AQI_QUANTILES), known + len(quantiles), len(POLLUTANTS)), np.nan)
     if known:
         paths[:, :known] = recent
-        for place, name in enumerate(POLLUTANTS):
-            if name in variables:
-                paths[:, known:, place] = _decimal(quantiles[:, variables.index(name), _AQI_QUANTILES]).T
+        paths[:, known:] = np.moveaxis(
+            _decimal(in_pollutant_order(variables, quantiles))[..., _AQI_QUANTILES], -1, 0
+        )
     index = STANDARDS[standard].hourly(paths)
     value, low, high = index.value[:, known:]
     # NowCast's weight moves with the values, so a lower path can give a higher index for an hour.

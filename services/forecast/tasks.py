@@ -1,29 +1,31 @@
 """The Celery task of the forecast queue: bring a network's stored forecasts up to date."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache
 
 import numpy as np
 from celery import shared_task
-from sqlalchemy import BigInteger, Connection, any_, delete, func, literal, select, tuple_
+from sqlalchemy import BigInteger, Connection, any_, delete, func, literal, select, tuple_, update
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
+from services.forecast import verification
 from services.forecast.dispatch import ISSUE_TASK
 from services.forecast.outlook import Outlook
-from services.forecast.tables import forecasts
+from services.forecast.tables import BASELINE_VERSION, forecasts
+from services.forecast.versions import model_of
 from shared.aqi.ids import StandardId
 from shared.aqi.standard import LOOKBACK_HOURS
 from shared.modelling.forecasting import HISTORY_HOURS, forecast
-from shared.modelling.model import Model
 from shared.readings.cube import Cube
 from shared.readings.hourly import HOUR
 from shared.readings.stations import Station
 from shared.readings.variables import POLLUTANTS
+from shared.storage.covariates import with_covariates
 from shared.storage.database import lock, transaction
 from shared.storage.networks import standard_of, stations_of
 from shared.storage.readings import finished_until, load_hourly, newest_hours
-from shared.storage.tables import live_models, models, outbox
+from shared.storage.tables import live_models, models, outbox, serving
 
 
 @shared_task(name=ISSUE_TASK)
@@ -36,15 +38,37 @@ def issue(network: str) -> None:
         )
         if not (events := connection.execute(due).all()):
             return
-        live = connection.scalar(select(live_models.c.version).where(live_models.c.network == network))
-        versions = {live, *_followed(connection, network), *(event.version for event in events)} - {None}
-        if versions and (history := _history(connection, stations_of(connection, network))):
-            standard = standard_of(connection, network)
-            for version in sorted(versions):
-                _store(connection, version, *history, standard, live=version == live)
+        if history := _history(connection, stations_of(connection, network)):
+            _issue_all(connection, network, {event.version for event in events if event.version}, *history)
         connection.execute(
             delete(outbox).where(outbox.c.id == any_(literal([e.id for e in events], ARRAY(BigInteger))))
         )
+
+
+def _issue_all(
+    connection: Connection, network: str, new_versions: set[int], cube: Cube, newest: dict[str, datetime]
+) -> None:
+    live = connection.scalar(select(live_models.c.version).where(live_models.c.network == network))
+    live, standard = live or BASELINE_VERSION, standard_of(connection, network)
+    cube, origin, stations = (
+        with_covariates(connection, cube),
+        cube.time_at(cube.hours - 1),
+        list(cube.stations),
+    )
+    superseded = (
+        verification.at_stations(forecasts, stations),
+        forecasts.c.origin == origin,
+        forecasts.c.version != live,
+    )
+    connection.execute(update(forecasts).where(*superseded, forecasts.c.live).values(live=False))
+    for version in sorted({live, *_followed(connection, network), *new_versions}):
+        _store(connection, version, cube, newest, standard, live=version == live)
+
+    verification.settle(connection, stations, origin)
+    error = verification.recent_error(connection, stations, live, origin)
+    state = {"version": live, "origin": origin, "relative_error": error}
+    statement = insert(serving).values(network=network, **state)
+    connection.execute(statement.on_conflict_do_update(index_elements=["network"], set_=state))
 
 
 def _followed(connection: Connection, network: str) -> Sequence[int]:
@@ -73,14 +97,6 @@ def _history(connection: Connection, stations: list[Station]) -> tuple[Cube, dic
     return None
 
 
-@lru_cache(maxsize=16)
-def _model(version: int) -> Model:
-    with transaction() as connection:
-        return Model.from_bytes(
-            connection.execute(select(models.c.packed).where(models.c.version == version)).scalar_one()
-        )
-
-
 def _store(
     connection: Connection,
     version: int,
@@ -90,8 +106,8 @@ def _store(
     *,
     live: bool,
 ) -> None:
-    model, origin = _model(version), cube.hours - 1
-    variables, quantiles = forecast(model, cube, np.array([origin]))
+    model, origin = model_of(version), cube.hours - 1
+    variables, quantiles, weather_hours = forecast(model, cube, np.array([origin]))
     # An index from some of the measured pollutants could call bad air good.
     recent = cube.between(cube.hours - LOOKBACK_HOURS * model.description.covers_network, cube.hours).select(
         POLLUTANTS
@@ -104,10 +120,13 @@ def _store(
             "version": version,
             "live": live,
             "last_observed": newest.get(station.id),
-            "packed": Outlook.of(variables, levels, observed, standard).to_bytes(),
+            "packed": replace(
+                Outlook.of(variables, quantiles[0, row], recent.values[row], standard),
+                weather_hours=None if weather_hours is None else int(weather_hours[0, row]),
+            ).to_bytes(),
         }
-        for station, levels, observed in zip(cube.stations, quantiles[0], recent.values, strict=True)
-        if not np.isnan(levels).all()
+        for row, station in enumerate(cube.stations)
+        if not np.isnan(quantiles[0, row]).all()
     ]
     if not rows:
         return

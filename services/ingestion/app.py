@@ -1,4 +1,7 @@
-from services.ingestion import reading_routes, registry_routes
+from services.ingestion import covariate_routes, reading_routes, registry_routes
 from shared.web.app import MEGABYTE, Service
 
-service = Service([registry_routes.router, reading_routes.router], {"/v1/readings": 64 * MEGABYTE})
+service = Service(
+    [registry_routes.router, reading_routes.router, covariate_routes.router],
+    dict.fromkeys(["/v1/readings", "/v1/weather", "/v1/inputs"], 64 * MEGABYTE),
+)

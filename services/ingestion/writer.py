@@ -6,25 +6,21 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from shared.readings.stations import ID_PATTERN
-from shared.readings.table import Parsed, merge_repeats, to_csv
+from shared.readings.table import CLOCK_DRIFT, Parsed, merge_repeats
 from shared.readings.variables import VARIABLES
-from shared.storage.database import copy_cursor
+from shared.storage.copying import stage
 from shared.storage.keys import Caller
 from shared.storage.networks import among, find_stations
-from shared.storage.readings import CLOCK_DRIFT
 from shared.storage.tables import stations
 
 _COLUMNS = ", ".join(("station", "time", *VARIABLES))
 _STORED = ", ".join(f"readings.{name}" for name in VARIABLES)
 _MERGED = ", ".join(f"coalesce(excluded.{name}, readings.{name})" for name in VARIABLES)
 
-_STAGE = (
-    "CREATE TEMPORARY TABLE IF NOT EXISTS incoming (LIKE readings INCLUDING DEFAULTS) ON COMMIT DELETE ROWS"
-)
 # Rows are written in key order, so concurrent batches cannot deadlock. A repeat writes nothing.
 _UPSERT = f"""
     WITH written AS (
-        INSERT INTO readings ({_COLUMNS}) SELECT {_COLUMNS} FROM incoming ORDER BY station, time
+        INSERT INTO readings ({_COLUMNS}) SELECT {_COLUMNS} FROM incoming_readings ORDER BY station, time
         ON CONFLICT (station, time) DO UPDATE SET (received_at, {", ".join(VARIABLES)}) = (now(), {_MERGED})
         WHERE ({_STORED}) IS DISTINCT FROM ({_MERGED}) OR readings.time > readings.received_at + %(drift)s
         RETURNING station, time
@@ -45,11 +41,8 @@ def store(connection: Connection, caller: Caller, parsed: Parsed) -> Parsed:
     rows = merge_repeats(parsed.accepted)
     if rows.is_empty():
         return parsed
-    cursor = copy_cursor(connection)
-    cursor.execute(_STAGE)
-    with cursor.copy(f"COPY incoming ({_COLUMNS}) FROM STDIN (FORMAT csv)") as copy:
-        copy.write(to_csv(rows, header=False))
-    cursor.execute(
+    stage(connection, "readings", rows)
+    connection.exec_driver_sql(
         _UPSERT,
         {
             "ids": [station.id for station in known],

@@ -4,17 +4,18 @@ No process waits for a job, so any worker can die and the job goes on from its l
 """
 
 from sqlalchemy import Connection, func, insert, select, update
-from sqlalchemy.dialects.postgresql import insert as upsert
 
 from services.training.jobs import end
+from services.training.promotion import promote_if_no_worse
 from services.training.sources import fetch_dataset
 from services.training.tables import ACTIVE, jobs, trials
+from shared.modelling.dataset import Dataset, Facts
 from shared.modelling.model import Model
 from shared.modelling.options import TrainingOptions
 from shared.modelling.plan import TrainingError, plan
 from shared.modelling.trials import Outcome, Trial, Wave
 from shared.storage.database import lock, transaction
-from shared.storage.tables import live_models, models, outbox
+from shared.storage.tables import models, outbox
 
 MAX_ATTEMPTS = 3
 
@@ -36,8 +37,9 @@ def take_snapshot(job: int) -> None:
             raise TrainingError(
                 f"the worker died {MAX_ATTEMPTS} times while loading the readings; it may lack memory"
             )
+        dataset = fetch_dataset(row.network, TrainingOptions.model_validate(row.options))
         holder.execute(
-            fresh.values(dataset=fetch_dataset(row.network, TrainingOptions.model_validate(row.options)))
+            fresh.values(dataset=dataset, facts=Dataset.from_bytes(dataset).facts.model_dump(mode="json"))
         )
 
 
@@ -46,12 +48,12 @@ def advance(job: int) -> list[int]:
     with transaction() as connection:
         lock(connection, f"job {job}")
         ready = jobs.c.id == job, jobs.c.state == "running", jobs.c.dataset.is_not(None)
-        row = connection.execute(select(jobs.c.network, jobs.c.options).where(*ready)).first()
+        row = connection.execute(select(*jobs.c["network", "options", "facts"]).where(*ready)).first()
         query = select(trials.c.trial, trials.c.outcome).where(trials.c.job == job).order_by(trials.c.number)
         stored = connection.execute(query).all()
         if row is None or any(trial.outcome is None for trial in stored):
             return []
-        waves = plan(TrainingOptions.model_validate(row.options))
+        waves = plan(TrainingOptions.model_validate(row.options), Facts.model_validate(row.facts))
         wave, wave_number, replayed = next(waves), 0, 0
         while replayed < len(stored):
             rows = stored[replayed : replayed + len(wave.trials)]
@@ -85,16 +87,12 @@ def _publish(connection: Connection, job: int, network: str, winner: int) -> Non
     model = Model.from_bytes(packed)
     row = {
         "network": network,
-        "name": select(jobs.c.options["model"].astext).where(jobs.c.id == job).scalar_subquery(),
+        "name": model.description.name,
         "description": model.description.model_dump(mode="json"),
         "assessment": model.assessment.model_dump(mode="json"),
         "packed": packed,
     }
     version = connection.execute(insert(models).values(row).returning(models.c.version)).scalar_one()
-    connection.execute(update(jobs).where(jobs.c.id == job).values(version=version))
-    if model.description.covers_network:
-        going_live = upsert(live_models).values(network=network, version=version)
-        connection.execute(
-            going_live.on_conflict_do_update(index_elements=["network"], set_={"version": version})
-        )
+    promotion = promote_if_no_worse(connection, network, version, model).model_dump(mode="json")
+    connection.execute(update(jobs).where(jobs.c.id == job).values(version=version, promotion=promotion))
     connection.execute(insert(outbox).values(network=network, version=version))

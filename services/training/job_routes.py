@@ -22,6 +22,7 @@ router = APIRouter(prefix="/v1/training-jobs", tags=["training"])
 
 class JobRequest(TrainingOptions):
     network: Id | None = Field(None, description="Default: the key's network, else `default`.")
+    warm_start: bool = Field(False, description="Start from the live version's weights, where they fit.")
 
 
 class TrialRecord(BaseModel):
@@ -43,9 +44,12 @@ def _job(connection: Connection, caller: Caller, job_id: int) -> Job:
 def submit_job(
     caller: Admin, response: Response, request: Annotated[JobRequest, Body(default_factory=JobRequest)]
 ) -> Job:
-    options = TrainingOptions.model_validate(request.model_dump(exclude={"network"}))
+    options = TrainingOptions.model_validate(request.model_dump(exclude={"network", "warm_start"}))
     with transaction() as connection:
-        job = _job(connection, caller, submit(connection, caller.network(request.network), options))
+        network = caller.network(request.network)
+        job = _job(
+            connection, caller, submit(connection, network, options, "admin", warm_start=request.warm_start)
+        )
     response.headers["Location"] = f"{router.prefix}/{job.id}"
     return job
 

@@ -6,16 +6,19 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, case, func, insert, select, update
 
+from services.training.promotion import Promotion
 from services.training.tables import ACTIVE, jobs, trials
 from shared.errors import ConflictError
 from shared.modelling.dataset import MAX_HISTORY, MIN_HISTORY_HOURS, require_history
 from shared.modelling.options import TrainingOptions
 from shared.storage.networks import standard_of, stations_of
 from shared.storage.readings import count_hours
+from shared.storage.tables import live_models
 
 MAX_ACTIVE_JOBS = 50  # of one network
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Trigger = Literal["admin", "first", "schedule", "drift"]
 
 
 class Job(BaseModel):
@@ -23,16 +26,21 @@ class Job(BaseModel):
     network: str
     state: State
     progress: float = Field(description="From 0 to 1.")
-    stage: str | None = Field(description="Of the newest trial: vmd, form, search or final.")
+    stage: str | None = Field(description="Of the newest trial: vmd, form, search, inputs, member or final.")
     options: TrainingOptions
     version: int | None = Field(description="The model that it produced.")
+    promotion: Promotion | None
+    trigger: Trigger
+    warm_from: int | None = Field(description="The version whose weights it starts from.")
     error: str | None
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
 
 
-def submit(connection: Connection, network: str, options: TrainingOptions) -> int:
+def submit(
+    connection: Connection, network: str, options: TrainingOptions, trigger: Trigger, *, warm_start: bool
+) -> int:
     standard_of(connection, network)
     require_history(count_hours(connection, stations_of(connection, network), MAX_HISTORY, MIN_HISTORY_HOURS))
     waiting = select(func.count()).where(jobs.c.network == network, jobs.c.state.in_(ACTIVE))
@@ -40,7 +48,13 @@ def submit(connection: Connection, network: str, options: TrainingOptions) -> in
         raise ConflictError(
             f"network {network!r} already has {MAX_ACTIVE_JOBS} unfinished jobs; wait, or cancel some"
         )
-    row = {"network": network, "options": options.model_dump(mode="json")}
+    live = select(live_models.c.version).where(live_models.c.network == network).scalar_subquery()
+    row = {
+        "network": network,
+        "options": options.model_dump(mode="json"),
+        "trigger": trigger,
+        "warm_from": live if warm_start else None,
+    }
     job: int = connection.execute(insert(jobs).values(row).returning(jobs.c.id)).scalar_one()
     return job
 

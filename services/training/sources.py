@@ -3,9 +3,10 @@
 import numpy as np
 
 from shared import packing
-from shared.modelling.features import ModeRequest, Singles
+from shared.modelling.features import ModeRequest
 from shared.modelling.learners.base import Report
 from shared.modelling.options import TrainingOptions
+from shared.readings.trailing import Singles
 from shared.web import internal
 from shared.web.messages import DatasetRequest, WindowsHeader
 
@@ -13,7 +14,7 @@ DECOMPOSITIONS_PER_REQUEST = 16_384
 
 
 def fetch_dataset(network: str, options: TrainingOptions) -> bytes:
-    request = DatasetRequest(network=network, targets=options.targets, inputs=options.inputs)
+    request = DatasetRequest(network=network, targets=options.targets, inputs=options.wanted_inputs)
     return internal.post("analysis", "/datasets", request.model_dump_json().encode(), "application/json")
 
 

@@ -12,10 +12,14 @@ jobs = Table(
     network_column(),
     Column("options", JSONB, nullable=False),
     Column("state", Text, nullable=False, server_default="queued", index=True),
+    Column("trigger", Text, nullable=False),
+    Column("warm_from", BigInteger, ForeignKey("models.version")),
     Column("error", Text),
+    Column("promotion", JSONB),
     Column("version", BigInteger, ForeignKey("models.version")),
     # Every trial must see the same readings, and workers share no disk. Cleared when the job ends.
     Column("dataset", LargeBinary),
+    Column("facts", JSONB),  # what the plan needs to know of it
     Column("attempts", Integer, nullable=False, server_default="0"),
     stamped("created_at"),
     Column("sent_at", Instant),  # null until the job's turn has come
@@ -31,11 +35,21 @@ trials = Table(
     Column("wave", Integer, nullable=False),
     Column("trial", JSONB, nullable=False),
     Column("outcome", JSONB(none_as_null=True)),
-    Column("model", LargeBinary),  # of a final trial, until the job ends
+    Column("model", LargeBinary),  # of a member or a final trial, until the job ends
     Column("share", Double, nullable=False),  # of the job's progress
     Column("progress", Double, nullable=False, server_default="0"),
     Column("attempts", Integer, nullable=False, server_default="0"),
     Column("worker", Text),
     stamped("sent_at"),
     Column("leased_until", Instant),
+)
+
+# The versions that went live, in order. Rolling back takes the last one off.
+promotions = Table(
+    "promotions",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    network_column(),
+    Column("version", BigInteger, ForeignKey("models.version"), nullable=False),
+    stamped("created_at"),
 )

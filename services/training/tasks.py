@@ -11,16 +11,18 @@ from services.training.dispatch import ADVANCE_TASK, TRIAL_TASK
 from services.training.jobs import end
 from services.training.lease import Lease, LeaseLostError, claim
 from services.training.sources import fetch_modes
-from services.training.tables import jobs
+from services.training.tables import jobs, trials
 from shared.errors import HazecastError, UnavailableError
 from shared.modelling.dataset import Dataset
 from shared.modelling.fitting import run_trial
 from shared.modelling.model import Model
-from shared.modelling.options import HORIZON, TrainingOptions
+from shared.modelling.options import TrainingOptions
+from shared.modelling.recipes import HORIZON
 from shared.modelling.trials import Outcome
 from shared.modelling.workbench import Workbench
 from shared.queues import send
 from shared.storage.database import transaction
+from shared.storage.tables import models
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +54,7 @@ def trial(job: int, number: int) -> None:
             _benches.pop(job, None)
             return
         lease.write(outcome=outcome.model_dump(mode="json"), model=model and model.to_bytes(), progress=1)
-    if lease.trial.final:
+    if lease.trial.stage == "final":
         _benches.pop(job, None)
     advance(job)
 
@@ -63,9 +65,9 @@ def _attempt(lease: Lease) -> tuple[Outcome, Model | None]:
         return Outcome(
             score=None, error=f"its worker died {coordinator.MAX_ATTEMPTS} times; it may lack memory"
         ), None
-    bench = _bench_for(lease)
+    bench, members = _bench_for(lease), _members(lease)
     try:
-        return run_trial(bench, lease.trial, lease.report)
+        return run_trial(bench, lease.trial, lease.report, members)
     except LeaseLostError:
         raise
     except UnavailableError as error:
@@ -79,6 +81,17 @@ def _attempt(lease: Lease) -> tuple[Outcome, Model | None]:
         return Outcome(score=None, error=str(error) or type(error).__name__), None
 
 
+def _members(lease: Lease) -> list[Model]:
+    query = select(trials.c.number, trials.c.model).where(
+        trials.c.job == lease.job, trials.c.number.in_(lease.trial.blends)
+    )
+    with transaction() as connection:
+        stored = {number: packed for number, packed in connection.execute(query) if packed}
+    if len(stored) < len(lease.trial.blends):
+        raise LeaseLostError
+    return [Model.from_bytes(stored[number]) for number in lease.trial.blends]
+
+
 def _bench_for(lease: Lease) -> Workbench:
     decomposer = partial(fetch_modes, report=lease.report)
     with transaction() as connection:
@@ -87,7 +100,9 @@ def _bench_for(lease: Lease) -> Workbench:
             del _benches[ended]
         if lease.job not in _benches:
             row = connection.execute(
-                select(jobs.c.dataset, jobs.c.options).where(jobs.c.id == lease.job)
+                select(jobs.c.dataset, jobs.c.options, models.c.packed)
+                .outerjoin(models, models.c.version == jobs.c.warm_from)
+                .where(jobs.c.id == lease.job)
             ).one()
             if row.dataset is None:
                 raise LeaseLostError
@@ -96,5 +111,6 @@ def _bench_for(lease: Lease) -> Workbench:
             _benches[lease.job] = Workbench(
                 dataset, options.resolved_budget, HORIZON, options.seed, decomposer
             )
+            _benches[lease.job].parent = row.packed and Model.from_bytes(row.packed)
     _benches[lease.job].decomposer = decomposer
     return _benches[lease.job]

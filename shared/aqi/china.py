@@ -4,6 +4,7 @@ from math import inf
 
 import numpy as np
 
+from shared.aqi.day import Day
 from shared.aqi.scale import Scale, half_to_even, knots, unrounded, up
 from shared.aqi.standard import Category, Scales, Standard
 from shared.readings.trailing import Floats, trailing_mean
@@ -59,12 +60,27 @@ def _hourly(scales: Scales, pollutant: str, hours: Floats) -> Floats:
     return np.where(np.isnan(index) & (hours > 800), np.nan_to_num(daily, nan=200), index)
 
 
-HJ633_2012 = Standard("China HJ 633-2012", _scales(2012), _CATEGORIES, _hourly, dominant_above=50)
+def _daily_2026(scales: Scales, pollutant: str, day: Day) -> Floats:
+    if pollutant == "o3":
+        return scales["o3", "8h"].index(day.highest_8h())
+    return scales[pollutant, "24h"].index(day.mean())
+
+
+def _daily_2012(scales: Scales, pollutant: str, day: Day) -> Floats:
+    index = _daily_2026(scales, pollutant, day)
+    return np.fmax(index, scales["o3", "1h"].index(day.highest())) if pollutant == "o3" else index
+
+
+HJ633_2012 = Standard(
+    "China HJ 633-2012", _scales(2012), _CATEGORIES, _hourly, _daily_2012, daily_hours=20, dominant_above=50
+)
 HJ633_2026 = Standard(
     "China HJ 633-2026",
     _scales(2026),
     _CATEGORIES,
     _hourly,
+    _daily_2026,
+    daily_hours=20,
     lowest=1,
     dominant_above=50,
     incomplete_above=100,

@@ -5,6 +5,7 @@ from math import inf
 
 import numpy as np
 
+from shared.aqi.day import Day
 from shared.aqi.scale import Scale, down, half_up, steps
 from shared.aqi.standard import Category, Scales, Standard
 from shared.readings.trailing import Floats, shifted, trailing_mean
@@ -16,6 +17,7 @@ PPB = {
     for gas, molar_mass in {"o3": 47.998, "no2": 46.006, "so2": 64.064, "co": 28.010}.items()
 }
 
+_OZONE_DAY_STARTS = 7
 _INDICES = (50, 100, 150, 200, 300, 500)
 _scale = partial(Scale, round_concentration=down, round_index=half_up, beyond="extend")
 _SCALES = {
@@ -54,6 +56,12 @@ def nowcast(hours: Floats) -> Floats:
     return mean
 
 
+def _ozone(scales: Scales, eight_hours: Floats, one_hour: Floats) -> Floats:
+    # Past the 8-hour row, the index is 300 or more.
+    held = np.where(one_hour >= 0, np.nan_to_num(scales["o3", "8h"].index(eight_hours), nan=300), np.nan)
+    return np.asarray(np.fmax(held, scales["o3", "1h"].index(one_hour)))
+
+
 def _hourly(scales: Scales, pollutant: str, hours: Floats) -> Floats:
     index: Floats
     match pollutant:
@@ -62,10 +70,8 @@ def _hourly(scales: Scales, pollutant: str, hours: Floats) -> Floats:
         case "co":
             index = scales["co", "8h"].index(trailing_mean(hours, 8, needed=6))
         case "o3":
-            # The EPA's fallback estimate of the 8-hour mean. Past that row, the index is 300 or more.
-            estimate = scales["o3", "8h"].index(0.85 * hours + 4.5 * PPB["o3"])
-            held = np.where(hours >= 0, np.nan_to_num(estimate, nan=300), np.nan)
-            index = np.fmax(held, scales["o3", "1h"].index(hours))
+            # The EPA's fallback estimate of the 8-hour mean.
+            index = _ozone(scales, 0.85 * hours + 4.5 * PPB["o3"], hours)
         case "so2":
             daily = scales["so2", "24h"].index(trailing_mean(hours, 24, needed=18))
             index = np.fmax(scales["so2", "1h"].index(hours), daily)
@@ -74,4 +80,22 @@ def _hourly(scales: Scales, pollutant: str, hours: Floats) -> Floats:
     return index
 
 
-US_EPA_2024 = Standard("US EPA 2024", _SCALES, _CATEGORIES, _hourly)
+def _daily(scales: Scales, pollutant: str, day: Day) -> Floats:
+    match pollutant:
+        case "pm25" | "pm10":
+            return scales[pollutant, "24h"].index(day.mean())
+        case "co":
+            return scales["co", "8h"].index(day.highest_8h())
+        case "o3":
+            eight_hours = day.highest_8h(_OZONE_DAY_STARTS)
+            return np.where(np.isnan(eight_hours), np.nan, _ozone(scales, eight_hours, day.highest()))
+        case "so2":
+            hourly, daily = scales["so2", "1h"].index(day.highest()), scales["so2", "24h"].index(day.mean())
+            return np.asarray(np.fmax(hourly, daily))
+        case _:
+            return scales[pollutant, "1h"].index(day.highest())
+
+
+US_EPA_2024 = Standard(
+    "US EPA 2024", _SCALES, _CATEGORIES, _hourly, _daily, daily_hours=18, ozone_day_starts=_OZONE_DAY_STARTS
+)

@@ -7,8 +7,9 @@ import polars as pl
 
 from shared.errors import InputError
 from shared.modelling import metrics
-from shared.modelling.features import FRESH_HOURS, Indices
-from shared.modelling.forecasting import Forecasts
+from shared.modelling.context import FRESH_HOURS
+from shared.modelling.features import Indices
+from shared.modelling.forecasting import MEDIAN, Forecasts
 from shared.modelling.model import QUANTILES
 from shared.readings.cube import Cube
 from shared.readings.table import TIME
@@ -37,6 +38,15 @@ def truth_and_persistence(cube: Cube, origins: Indices, horizon: int) -> tuple[F
     return np.where(np.isnan(last), np.nan, truth), last
 
 
+def mean_relative_error(cube: Cube, origins: Indices, forecasts: Forecasts) -> float | None:
+    """Over the bands that could be scored."""
+    truth, last = truth_and_persistence(
+        cube.select(forecasts.variables), origins, forecasts.quantiles.shape[2]
+    )
+    ratios = metrics.relative_error(forecasts.quantiles[..., MEDIAN].astype(np.float64), last, truth)
+    return metrics.over_targets(np.array(list(ratios.values()), dtype=np.float64))
+
+
 def score(cube: Cube, origins: Indices, forecasts: Forecasts) -> dict[str, ByBand]:
     """Rows of a table whose columns are the bands of leads."""
     truth, last = truth_and_persistence(
@@ -47,6 +57,9 @@ def score(cube: Cube, origins: Indices, forecasts: Forecasts) -> dict[str, ByBan
     level = {name: forecasts.quantiles[..., place].astype(np.float64) for place, name in enumerate(QUANTILES)}
     rows = {
         "MAE relative to persistence": metrics.relative_error(level["q50"], last, truth),
+        "MAE on the highest tenth, relative": metrics.relative_error(
+            level["q50"], last, metrics.highest_tenth(truth)
+        ),
         "80% interval covers": metrics.coverage(level["q10"], level["q90"], truth),
         "90% interval covers": metrics.coverage(level["q05"], level["q95"], truth),
     }

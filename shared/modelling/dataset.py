@@ -1,23 +1,35 @@
 """What a run trains on: the hours, the split, the targets and the selected inputs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import Literal
 
 import numpy as np
+import polars as pl
 
 from shared.aqi.catalogue import with_aqi
 from shared.aqi.ids import StandardId
 from shared.errors import InputError
 from shared.modelling.grey_relational import rank_cube
-from shared.modelling.recipes import Frozen
+from shared.modelling.outside import find_sources
+from shared.modelling.recipes import Frozen, Source
 from shared.packing import pack, unpack
-from shared.readings.cube import Cube
+from shared.readings.covariates import NO_COVARIATES
+from shared.readings.cube import WIND_PARTS, Cube
 
 MIN_HISTORY_HOURS = 21 * 24
 MIN_TARGET_HOURS = 7 * 24
 MAX_HISTORY = timedelta(days=5 * 365)
-VALIDATION_SHARE = 0.15
+VALIDATION_SHARE = 0.1
+MAX_VALIDATION_HOURS = 120 * 24
+
+
+class Facts(Frozen):
+    """What a plan needs to know of a dataset."""
+
+    training_days: int
+    sources: tuple[Source, ...] = ()
 
 
 class _Header(Frozen):
@@ -25,6 +37,7 @@ class _Header(Frozen):
     validation_from: int
     standard: StandardId
     covers_network: bool
+    sources: tuple[Source, ...]
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,12 @@ class Dataset:
     validation_from: int  # an hour of the cube
     standard: StandardId  # of the target `aqi`
     covers_network: bool  # whether every pollutant with enough history is a target
+    sources: tuple[Source, ...] = ()
+
+    @property
+    def facts(self) -> Facts:
+        hours = self.cube.reported()[:, : self.validation_from].any(axis=0).sum()
+        return Facts(training_days=hours // 24, sources=self.sources)
 
     def to_bytes(self) -> bytes:
         header = _Header.model_validate(self, from_attributes=True)
@@ -59,10 +78,13 @@ def build_dataset(
     cube: Cube,
     standard: StandardId,
     targets: Sequence[str] | None = None,
-    inputs: Sequence[str] | None = None,
-    validation_share: float = VALIDATION_SHARE,
+    inputs: tuple[str, ...] | Literal["all", "related"] = "related",
+    later_weather: pl.DataFrame = NO_COVARIATES,
 ) -> Dataset:
-    """Split in time order, then choose targets and inputs from the training part alone."""
+    """Split in time order, then choose targets and inputs from the training part alone.
+
+    `later_weather` is a backtest's weather file. It only tells which variables will be forecast.
+    """
     cube = cube.between(cube.hours - MAX_HISTORY // timedelta(hours=1), cube.hours)
     reported = cube.reported()
     hours = np.flatnonzero(reported.any(axis=0))
@@ -70,13 +92,17 @@ def build_dataset(
     cube = cube.between(hours[0], hours[-1] + 1).at_stations(np.flatnonzero(reported.any(axis=1)).tolist())
     if "aqi" in (targets or ()):
         cube = with_aqi(cube, standard)
-    validation_from = int(hours[round(len(hours) * (1 - validation_share))] - hours[0])
+    validation_from = int(hours[-min(round(len(hours) * VALIDATION_SHARE), MAX_VALIDATION_HOURS)] - hours[0])
     training = cube.between(0, validation_from)
 
     def trainable(name: str) -> bool:
         return int((~np.isnan(training.series(name))).any(axis=0).sum()) >= MIN_TARGET_HOURS
 
-    if short := [name for name in (*(targets or ()), *(inputs or ())) if not trainable(name)]:
+    if short := [
+        name
+        for name in (*(targets or ()), *(() if isinstance(inputs, str) else inputs))
+        if not trainable(name)
+    ]:
         raise InputError(
             f"too little history of {short[0]}: it needs {MIN_TARGET_HOURS} hours before validation"
         )
@@ -85,11 +111,17 @@ def build_dataset(
         raise InputError(
             f"too little history to train: no pollutant has {MIN_TARGET_HOURS} hours before validation"
         )
-    if inputs is None:
+    if inputs == "all":
+        inputs = tuple(filter(trainable, cube.variables))
+    elif inputs == "related":
         selected = {
             row.variable for name in chosen for row in rank_cube(training, name).ranking if row.selected
         }
-        inputs = [name for name in cube.variables if name in selected]
+        inputs = tuple(name for name in cube.variables if name in selected)
+    names = [part for name in inputs for part in (WIND_PARTS if name == "wind_direction" else [name])]
     covers_network = set(filter(trainable, cube.pollutants)) <= set(chosen)
-    cube = cube.select(list(dict.fromkeys((*chosen, *inputs))))
-    return Dataset(cube, chosen, validation_from, standard, covers_network)
+    cube = cube.select(list(dict.fromkeys((*chosen, *filter(trainable, names)))))
+    sources = find_sources(
+        replace(cube, covariates=pl.concat([cube.covariates, later_weather])), validation_from
+    )
+    return Dataset(cube, chosen, validation_from, standard, covers_network, sources)

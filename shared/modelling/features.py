@@ -1,6 +1,9 @@
 """The one window builder. Every input at an hour is computed from that hour and earlier ones."""
 
 from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass, fields, replace
+from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -8,20 +11,29 @@ import polars as pl
 from numpy.typing import NDArray
 
 from shared.decomposition.spec import DecompositionSpec
-from shared.modelling.recipes import Style
+from shared.modelling import spread
+from shared.modelling.context import FRESH_HOURS, LONG_DAYS, SLOW_HOURS, VALUE, Context, context_of
+from shared.modelling.outside import OFFSETS, Outside
+from shared.modelling.recipes import HORIZON, STEPS, Source, Style
 from shared.modelling.scaling import Scaler
-from shared.readings.cube import Cube
-from shared.readings.trailing import Floats, carried_forward, mean_present, same_hour_mean, trailing_mean
+from shared.readings.cube import WIND_PARTS, Cube
+from shared.readings.geography import positions_of
+from shared.readings.trailing import (
+    Floats,
+    Singles,
+    carried_forward,
+    first_present,
+    mean_present,
+    trailing_mean,
+)
 
-STEPS = 24  # hours that a learner sees one by one
 WINDOW = 168  # hours decomposed at each origin
-FRESH_HOURS = 24  # how long a reading is carried forward
-SLOW_HOURS = 14 * 24
-# A forecast depends on no hour before these: the window, and the slow mean that fills its gaps.
-CONTEXT_HOURS = WINDOW + SLOW_HOURS
-MIN_SPREAD = 0.05
+# A forecast depends on no hour before these. The longest reach is that of a gap in the decomposed
+# window, filled from slow means that rest on slow means.
+CONTEXT_HOURS = max(WINDOW + 2 * SLOW_HOURS + 72, 24 * LONG_DAYS + 2 * STEPS)
+# With less history, the time of year only tells a learner which episode it is looking at.
+MIN_SEASONAL_HISTORY = timedelta(days=650)
 
-Singles = NDArray[np.float32]
 Indices = NDArray[np.int64]
 
 
@@ -55,72 +67,106 @@ class Examples(NamedTuple):
         return cls(origins, rows) if joined else cls(np.repeat(origins, stations), rows.reshape(-1, 1))
 
 
-class Batch(NamedTuple):
-    """Every array starts with the axes (example, node)."""
+@dataclass(frozen=True)
+class Batch:
+    """Every array starts with the axes (example, node). The module `context` names their last axes."""
 
-    steps: Singles  # (step, variable, channel); channel 0 is the value
+    steps: Singles  # (step, variable, channel)
     modes: Singles  # (step, target, component); no components without a decomposition
-    calendar: Singles  # (step, feature)
-    summary: Singles  # (variable, feature); feature 0 is the slow mean
-    profile: Singles  # (step, target): how far that hour of the day usually lies from the slow mean
+    calendar: Singles  # (step or lead, feature)
+    summary: Singles  # (variable, feature)
+    cycles: Singles  # (step, target, kind)
+    gradients: Singles  # ([two hours ago, now], target, direction)
+    wind: Singles  # ([from the east, from the north],); zero where it is not measured
+    outside: Singles  # (step or lead, source); NaN where it was not known
     identity: Indices  # the station's place among those trained on, from 1; 0 for a new one
     present: NDArray[np.bool_]  # whether the station has reported lately
+    sources: tuple[str, ...]
+
+    @property
+    def targets(self) -> int:
+        return int(self.modes.shape[3])
+
+    def take(self, which: slice) -> "Batch":
+        return replace(self, **{field.name: getattr(self, field.name)[which] for field in fields(self)[:-1]})
 
 
 class Features:
     """A cube prepared for one style. Its arrays begin WINDOW hours early, so any hour can be an origin."""
 
     def __init__(
-        self, cube: Cube, targets: int, scaler: Scaler, style: Style, known_stations: tuple[str, ...]
+        self,
+        cube: Cube,
+        targets: int,
+        scaler: Scaler,
+        style: Style,
+        known_stations: tuple[str, ...],
+        trained_on: timedelta = timedelta(),
     ):
         self.targets, self.scaler = targets, scaler
-        scaled = np.pad(scaler.scale(cube.values), ((0, 0), (WINDOW, 0), (0, 0)), constant_values=np.nan)
+        scaled = _padded(scaler.scale(cube.values))
         recent = carried_forward(scaled, FRESH_HOURS)
-        slow = trailing_mean(scaled, SLOW_HOURS)
-        network = mean_present(recent, 0)
-        filled = _first_present(recent, network, slow, 0.0)
-        slow = _first_present(slow, filled)
-
-        variance = trailing_mean(scaled[..., :targets] ** 2, SLOW_HOURS, needed=24) - slow[..., :targets] ** 2
-        self._spread = np.maximum(np.sqrt(np.abs(_first_present(variance, 1.0))), MIN_SPREAD).astype(
-            np.float32
-        )
+        self._zero = scaler.scale(np.zeros(len(cube.variables)))[:targets]
+        self._spreads = spread.spreads_of(scaled[..., :targets], self._zero)
         self._truth = scaled[..., :targets].astype(np.float32)
         self._fresh = ~np.isnan(recent[..., :targets])
-        # What is decomposed: a row for each station and target.
-        self.series = filled[..., :targets].transpose(0, 2, 1).reshape(-1, filled.shape[1]).astype(np.float32)
         places = {station: place for place, station in enumerate(known_stations, 1)}
         self._identity = np.array([places.get(station.id, 0) for station in cube.stations])
+        self._calendar = _calendar(cube, style, seasonal=trained_on >= MIN_SEASONAL_HISTORY)
+        wind = _padded(cube.select(WIND_PARTS).values)
+        self._wind = (first_present(trailing_mean(wind, 2), 0.0) / 2).astype(np.float32)
 
-        channels, summary = [filled], []
-        profile = np.zeros_like(self._truth)
-        self._calendar = np.zeros((*scaled.shape[:2], 0), np.float32)
-        if style.features != "lags":
-            channels.append((~np.isnan(scaled)).astype(np.float64))
-            self._calendar = _calendar(cube)
         if style.features == "context":
-            channels.append(_first_present(network - filled, 0.0))
-            summary = [
-                slow,
-                *(_first_present(trailing_mean(scaled, hours) - slow, 0.0) for hours in (72, 168)),
-            ]
-            usual = same_hour_mean(scaled[..., :targets], SLOW_HOURS // 24)
-            profile = _first_present(usual - slow[..., :targets], 0.0).astype(np.float32)
-        self._steps = np.stack(channels, axis=-1, dtype=np.float32)
-        self._summary = np.stack(summary, -1, dtype=np.float32) if summary else self._steps[..., :0]
-        self._profile = profile
+            self._context = context_of(scaled, targets, positions_of(cube.stations))
+        else:
+            filled = first_present(recent, mean_present(recent, 0), trailing_mean(scaled, SLOW_HOURS), 0.0)
+            channels = [filled] if style.features == "lags" else [filled, ~np.isnan(scaled)]
+            steps = np.stack(channels, axis=-1, dtype=np.float32)
+            self._context = Context(steps, *[steps[..., :0]] * 3)
+        # What is decomposed: a row for each station and target.
+        values = self._context.steps[..., :targets, VALUE]
+        self.series = values.transpose(0, 2, 1).reshape(-1, values.shape[1])
 
-    def batch(self, examples: Examples, modes: NDArray[np.floating]) -> Batch:
+        self.sources: tuple[Source, ...] = ()
+        self.outside_scale = np.zeros((2, 0))
+        self._outside: Outside | None = None
+
+    def with_sources(self, cube: Cube, sources: tuple[Source, ...], scale: Floats | int) -> "Features":
+        """`scale` is each source's centre and width, or the hour up to which to fit them."""
+        informed, outside = copy(self), Outside(cube, sources)
+        if isinstance(scale, int):
+            actual = outside.actual[:, :scale]
+            centre = mean_present(actual, (0, 1))
+            width = np.sqrt(mean_present((actual - centre) ** 2, (0, 1)))
+            scale = np.stack([np.nan_to_num(centre), np.where(width > 1e-9, width, 1)])
+        informed.sources, informed.outside_scale, informed._outside = sources, scale, outside
+        return informed
+
+    def batch(
+        self,
+        examples: Examples,
+        modes: NDArray[np.floating],
+        before: int = 0,
+        random: np.random.Generator | None = None,
+    ) -> Batch:
+        """Only training passes `before` and `random`, to have weather forecasts simulated."""
         rows, hours = self._span(examples, 1 - STEPS, 1)
-        now = rows[..., 0], hours[..., -1]
+        now, context = (rows[..., 0], hours[..., -1]), self._context
+        outside = np.zeros((*examples.stations.shape, len(OFFSETS), 0))
+        if self._outside:
+            outside = self._outside.at(examples.stations, examples.origins, before, random)
         return Batch(
-            steps=self._steps[rows, hours],
+            steps=context.steps[rows, hours],
             modes=modes.astype(np.float32),
-            calendar=self._calendar[rows, hours],
-            summary=self._summary[now],
-            profile=self._profile[rows, hours],
+            calendar=self._calendar[self._span(examples, 1 - STEPS, HORIZON + 1)],
+            summary=context.summary[now],
+            cycles=context.cycles[rows, hours],
+            gradients=context.gradients[rows, hours[..., [-3, -1]]],
+            wind=self._wind[now],
+            outside=((outside - self.outside_scale[0]) / self.outside_scale[1]).astype(np.float32),
             identity=self._identity[examples.stations],
             present=self._fresh[now].max(axis=-1),
+            sources=tuple(source.name for source in self.sources),
         )
 
     def modes(self, examples: Examples, spec: DecompositionSpec | None, decomposer: Decomposer) -> Singles:
@@ -143,11 +189,11 @@ class Features:
 
     def last(self, examples: Examples) -> Singles:
         """Persistence, (example, node, 1, target)."""
-        return self._steps[self._span(examples, 0, 1)][..., : self.targets, 0]
+        return self._context.steps[self._span(examples, 0, 1)][..., : self.targets, VALUE]
 
-    def spread(self, examples: Examples) -> Singles:
-        """Each target's recent standard deviation, (example, node, 1, target). Intervals scale with it."""
-        return self._spread[self._span(examples, 0, 1)]
+    def spread(self, examples: Examples, median: Singles) -> Singles:
+        """What the intervals around a forecast scale with, (example, node, lead, target)."""
+        return spread.by_lead(self._spreads[self._span(examples, 0, 1)][:, :, 0], median.shape[2])
 
     def labels(self, examples: Examples, horizon: int, before: int) -> Singles:
         """What followed, (example, node, lead, target). NaN from `before` on, or after a day's silence."""
@@ -167,22 +213,21 @@ class Features:
         return examples.stations[..., None], examples.origins[:, None, None] + WINDOW + np.arange(first, end)
 
 
-def _first_present(values: Floats, *fallbacks: Floats | float) -> Floats:
-    for fallback in fallbacks:
-        values = np.where(np.isnan(values), fallback, values)
-    return values
+def _padded(values: Floats) -> Floats:
+    return np.pad(values, ((0, 0), (WINDOW, 0), (0, 0)), constant_values=np.nan)
 
 
-def _calendar(cube: Cube) -> Singles:
-    """Local hour and weekday as points on circles, (station, hour, 4)."""
+def _calendar(cube: Cube, style: Style, *, seasonal: bool) -> Singles:
+    """The local hour, weekday and time of year as points on circles, (station, hour, feature)."""
     times = pl.datetime_range(
-        cube.time_at(-WINDOW), cube.time_at(cube.hours), "1h", closed="left", eager=True
+        cube.time_at(-WINDOW), cube.time_at(cube.hours + HORIZON), "1h", closed="left", eager=True
     )
-    circles = {}
+    count, circles = {"lags": 0, "calendar": 4, "context": 6 if seasonal else 4}[style.features], {}
     for zone in {station.timezone for station in cube.stations}:
         local = times.dt.convert_time_zone(zone).dt
-        angles = 2 * np.pi * np.stack([local.hour().to_numpy() / 24, local.weekday().to_numpy() / 7], axis=-1)
-        circles[zone] = np.hstack([np.sin(angles), np.cos(angles)])
+        turns = np.stack([local.hour() / 24, local.weekday() / 7, local.ordinal_day() / 366], axis=-1)
+        clock, season = np.split(2 * np.pi * turns, [2], axis=-1)
+        circles[zone] = np.hstack([np.sin(clock), np.cos(clock), np.sin(season), np.cos(season)])[:, :count]
     return np.stack([circles[station.timezone] for station in cube.stations], dtype=np.float32)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import psutil
 
+from shared.modelling.budgets import WORKER_ENVIRONMENT
 from shared.modelling.dataset import Dataset
 from shared.modelling.features import decompose_here
 from shared.modelling.fitting import run_trial
@@ -19,8 +20,9 @@ from shared.modelling.trials import Outcome, Trial
 from shared.modelling.workbench import Workbench
 
 Result = tuple[Outcome, Model | None]
+Work = tuple[Trial, list[Model]]  # with the models that it blends
 # Runs trials and returns their results in order, telling the callback how many have finished.
-Runner = Callable[[list[Trial], Callable[[int], None]], list[Result]]
+Runner = Callable[[list[Work], Callable[[int], None]], list[Result]]
 
 _bench: Workbench  # of a pool's process
 
@@ -30,8 +32,8 @@ def _keep(bench: Workbench) -> None:
     _bench = bench
 
 
-def _run(trial: Trial) -> Result:
-    return run_trial(_bench, trial)
+def _run(trial: Trial, members: list[Model]) -> Result:
+    return run_trial(_bench, trial, members=members)
 
 
 @contextmanager
@@ -39,7 +41,7 @@ def process_pool(
     workers: int, initializer: Callable[..., None] | None = None, *arguments: Any
 ) -> Iterator[ProcessPoolExecutor]:
     """Fresh processes, as forking after torch has used threads can hang. An error ends them at once."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.update(WORKER_ENVIRONMENT | dict(os.environ))
     others = set(psutil.Process().children())
     with ProcessPoolExecutor(workers, get_context("spawn"), initializer, arguments) as pool:
         try:
@@ -52,15 +54,15 @@ def process_pool(
 
 @contextmanager
 def trial_runner(bench: Workbench, workers: int) -> Iterator[Runner]:
-    def run_here(trials: list[Trial], finished: Callable[[int], None]) -> list[Result]:
+    def run_here(trials: list[Work], finished: Callable[[int], None]) -> list[Result]:
         results = []
-        for trial in trials:
-            results.append(run_trial(bench, trial))
+        for trial, members in trials:
+            results.append(run_trial(bench, trial, members=members))
             finished(len(results))
         return results
 
-    def run_in_pool(trials: list[Trial], finished: Callable[[int], None]) -> list[Result]:
-        futures = [pool.submit(_run, trial) for trial in trials]
+    def run_in_pool(trials: list[Work], finished: Callable[[int], None]) -> list[Result]:
+        futures = [pool.submit(_run, *work) for work in trials]
         for count, _ in enumerate(as_completed(futures), 1):
             finished(count)
         return [future.result() for future in futures]
@@ -82,12 +84,18 @@ def train(
     """The winning model and the history of trials. The number of workers changes neither."""
     bench = Workbench(dataset, options.resolved_budget, horizon, options.seed, decompose_here)
     history: list[tuple[Trial, Outcome]] = []
-    waves = plan(options)
+    models: list[Model | None] = []
+    waves = plan(options, dataset.facts)
     wave = next(waves)
     with trial_runner(bench, 1 if len(wave.trials) == 1 else workers) as run:
         while True:
-            results = run(wave.trials, lambda count: report(wave.progress(count)))  # noqa: B023 - called at once
+            work = [
+                (trial, [each for number in trial.blends if (each := models[number])])
+                for trial in wave.trials
+            ]
+            results = run(work, lambda count: report(wave.progress(count)))  # noqa: B023 - called at once
             outcomes = [outcome for outcome, _ in results]
+            models += [model for _, model in results]
             history += zip(wave.trials, outcomes, strict=True)
             try:
                 wave = waves.send(outcomes)

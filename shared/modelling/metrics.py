@@ -41,6 +41,15 @@ def relative_error(
     return {band: over_targets(ratio ** (1 / power)) for band, ratio in ratios.items()}
 
 
+def highest_tenth(truth: Floats) -> Floats:
+    """Only the observations in the top tenth of their target's."""
+    tops = [
+        np.nanquantile(each, 0.9) if not np.isnan(each).all() else np.nan
+        for each in np.moveaxis(truth, -1, 0)
+    ]
+    return np.where(truth >= np.array(tops), truth, np.nan)
+
+
 def coverage(low: Floats, high: Floats, truth: Floats) -> dict[str, float | None]:
     inside = np.where(np.isnan(truth), np.nan, (low <= truth) & (truth <= high))
     return {band: over_targets(shares) for band, shares in band_means(inside).items()}

@@ -1,22 +1,41 @@
 """A trained model as data: a description and arrays. Holding one imports neither torch nor xgboost."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
-from pydantic import Field
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, ValidationError
+from safetensors import SafetensorError
 
 from shared.aqi.ids import StandardId
+from shared.errors import InputError
 from shared.modelling.budgets import Settings
-from shared.modelling.recipes import Frozen, ModelName, Recipe
+from shared.modelling.recipes import ByLead, Frozen, ModelName, Recipe, Source
 from shared.packing import Arrays, pack, unpack
+from shared.readings.variables import POLLUTANTS
 
 QUANTILES = {"q05": 0.05, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q95": 0.95}
 
 
-class Description(Frozen):
-    name: ModelName
+class Member(Frozen):
     recipe: Recipe
     settings: tuple[Settings, ...]
+    weight: ByLead = ByLead()
+
+
+class Description(Frozen):
+    name: ModelName | Literal["baseline"]
+    members: tuple[Member, ...] = Field(
+        description="Several for `auto`; those that read outside values come last."
+    )
+    informed_share: ByLead | None = Field(
+        None, description="The weight of those last ones, where they have their values."
+    )
+    sources: tuple[Source, ...] = Field((), description="The outside values that they read.")
+    runtime: Literal["native", "onnx"] = "native"
     targets: tuple[str, ...]
     inputs: tuple[str, ...] = Field(description="Variables read besides the targets.")
     covers_network: bool = Field(
@@ -30,6 +49,11 @@ class Description(Frozen):
     data_from: datetime
     validation_from: datetime
     data_to: datetime
+
+    @property
+    def recipe(self) -> Recipe:
+        """Members share their style and decomposition, so the first one's says how to prepare inputs."""
+        return self.members[0].recipe
 
 
 class Attention(Frozen):
@@ -50,6 +74,10 @@ class Assessment(Frozen):
     relative_error: dict[str, float | None] = Field(
         description="Validation MAE over that of persistence, by band of leads."
     )
+    informed_error: dict[str, float | None] | None = Field(
+        None,
+        description="The same with outside values. Weather forecasts are simulated where none are archived.",
+    )
     explanation: Explanation
 
 
@@ -62,8 +90,8 @@ class _Header(Frozen):
 class Model:
     description: Description
     assessment: Assessment
-    # The scaler (`rooted`, `centre`, `width`), the intervals (`offsets`, `naive_offsets`), `adjacency`,
-    # what each station `measured`, and `weights.*` for the learner.
+    # The scales (`rooted`, `centre`, `width`, `outside_scale`), the intervals (`offsets`, `paths`,
+    # `informed_offsets`), `adjacency`, what each station `measured`, and `weights.N.*` for each member.
     arrays: Arrays
 
     def to_bytes(self) -> bytes:
@@ -71,5 +99,14 @@ class Model:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
-        header, arrays = unpack(data, _Header)
+        try:
+            header, arrays = unpack(data, _Header)
+        except (SafetensorError, KeyError, ValidationError):
+            raise InputError("that is not a model of this version of hazecast") from None
         return cls(header.description, header.assessment, arrays)
+
+
+def in_pollutant_order(variables: Sequence[str], quantiles: NDArray[np.float32]) -> NDArray[np.float32]:
+    """From (..., variable, quantile) to (..., pollutant, quantile), with NaN for those not forecast."""
+    padded = np.concatenate([quantiles, np.full_like(quantiles[..., :1, :], np.nan)], axis=-2)
+    return padded[..., [variables.index(name) if name in variables else -1 for name in POLLUTANTS], :]

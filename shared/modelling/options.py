@@ -6,11 +6,9 @@ from pydantic import Field, model_validator
 
 from shared.decomposition.spec import Method
 from shared.modelling.budgets import BUDGETS, Budget, BudgetName
-from shared.modelling.recipes import AUTO_CANDIDATES, RECIPES, Form, Frozen, Graph, ModelName, Recipe, rolling
+from shared.modelling.recipes import RECIPES, Form, Frozen, Graph, ModelName, Recipe, rolling
 from shared.readings.variables import Target, Variable
 from shared.search.sparrow import Moves
-
-HORIZON = 72
 
 DecompositionFitness = Literal["ridge", "entropy"]
 
@@ -24,7 +22,8 @@ class TrainingOptions(Frozen):
     )
     inputs: tuple[Variable, ...] | None = Field(
         None,
-        description="Variables read besides the targets. Default: chosen by grey relational analysis.",
+        description="Variables read besides the targets. Default: all for auto, else by grey relational "
+        "analysis.",
     )
     decomposition: Method | Literal["none"] | None = Field(None, description="Replaces the model's own.")
     form: Form | None = Field(
@@ -43,8 +42,9 @@ class TrainingOptions(Frozen):
     def _applies_to_the_model(self) -> Self:
         """An option that the model would ignore is refused."""
         if self.model == "auto":
-            if self.decomposition or self.graph or self.search is not None:
-                raise ValueError("decomposition, graph and search need a named model, not auto")
+            for name in ("decomposition", "form", "graph", "search", "tune_vmd"):
+                if getattr(self, name) is not None:
+                    raise ValueError(f"{name} needs a named model, not auto")
             return self
         recipe = self.recipe_for(self.model)
         if recipe.learner != "network" and (self.search or self.form == "per-mode"):
@@ -60,15 +60,19 @@ class TrainingOptions(Frozen):
         return self
 
     @property
-    def candidates(self) -> tuple[ModelName, ...]:
-        return AUTO_CANDIDATES if self.model == "auto" else (self.model,)
-
-    @property
     def resolved_budget(self) -> Budget:
         budget = BUDGETS[self.budget]
+        if self.model == "auto":
+            return budget.but(examples=budget.blend.examples)
         return budget.but(
             sparrows=self.sparrows or budget.sparrows, iterations=self.iterations or budget.iterations
         )
+
+    @property
+    def wanted_inputs(self) -> tuple[Variable, ...] | Literal["all", "related"]:
+        if self.inputs is not None:
+            return self.inputs
+        return "all" if self.model == "auto" else "related"
 
     def recipe_for(self, name: ModelName) -> Recipe:
         recipe = RECIPES[name]

@@ -12,8 +12,9 @@ from typing import TypeVar
 import numpy as np
 
 from shared.errors import HazecastError
-from shared.modelling import spaces
+from shared.modelling import blend_plan, spaces
 from shared.modelling.budgets import Budget, Settings
+from shared.modelling.dataset import Facts
 from shared.modelling.options import TrainingOptions
 from shared.modelling.recipes import FORM_BY_VALIDATION, SEARCHED, ModelName, Recipe
 from shared.modelling.trials import Outcome, Trial, Wave
@@ -31,10 +32,12 @@ class TrainingError(HazecastError):
     pass
 
 
-def plan(options: TrainingOptions) -> Generator[Wave, list[Outcome], int]:
+def plan(options: TrainingOptions, facts: Facts) -> Generator[Wave, list[Outcome], int]:
     """Returns the place of the winner in the last wave."""
     budget = options.resolved_budget
-    steps = finalists(options, budget)
+    if options.model == "auto":
+        return (yield from _blend(budget, facts))
+    steps = _finalists(options, budget)
     expected, done, reached = _expected_trials(options, budget), 0, 0.0
     try:
         trials = next(steps)
@@ -48,6 +51,22 @@ def plan(options: TrainingOptions) -> Generator[Wave, list[Outcome], int]:
     return best((yield Wave(finals, reached, 1.0)))
 
 
+def _blend(budget: Budget, facts: Facts) -> Generator[Wave, list[Outcome], int]:
+    sources, first, reached = blend_plan.weather_of(facts), 0, 0.0
+    if declared := blend_plan.declared_of(facts):
+        (outcome,) = yield Wave([blend_plan.input_trial(budget, facts)], 0, reached := 0.1)
+        sources += [name for name in declared if outcome.importance.get(name, 0) > blend_plan.WORTHWHILE]
+        first = 1
+    members = [*blend_plan.informed_members(budget, facts, sources), *blend_plan.plain_members(budget, facts)]
+    outcomes = yield Wave(members, reached, 0.9)
+    best([outcome for member, outcome in zip(members, outcomes, strict=True) if not member.recipe.outside])
+    sound = [place for place, outcome in enumerate(outcomes) if outcome.score is not None]
+    numbers = [
+        first + place for place in sorted(sound, key=lambda place: bool(members[place].recipe.outside))
+    ]
+    return best((yield Wave([members[-1].but(stage="final", blends=numbers)], 0.9, 1.0)))
+
+
 def best(outcomes: Sequence[Outcome]) -> int:
     winner = min(range(len(outcomes)), key=lambda place: outcomes[place].fitness)
     if outcomes[winner].score is None:
@@ -55,32 +74,24 @@ def best(outcomes: Sequence[Outcome]) -> int:
     return winner
 
 
-def finalists(options: TrainingOptions, budget: Budget) -> Steps[list[Trial]]:
-    prepared: dict[Recipe, Recipe] = {}
-    finals: dict[tuple[Recipe, tuple[Settings, ...]], Trial] = {}
-    for name in options.candidates:
-        given = options.recipe_for(name)
-        if given not in prepared:
-            prepared[given] = yield from _prepare(name, given, options, budget)
-        recipe = prepared[given]
-        # Short trials can mislead, so what they found is fitted in full beside the usual settings.
-        choices: list[tuple[Settings, ...]] = [(budget.settings_for(recipe),)]
-        if _is_searched(name, options):
-            choices.append((yield from tune_networks(name, recipe, options, budget)))
-        for settings in choices:
-            final = Trial(
-                stage="final", name=name, recipe=recipe, settings=settings, schedule=budget.final, final=True
-            )
-            finals.setdefault((recipe, settings), final)
-    # The slowest go first, so that the workers finish together.
-    return list(reversed(finals.values()))
+def _finalists(options: TrainingOptions, budget: Budget) -> Steps[list[Trial]]:
+    name = options.model
+    recipe = yield from _prepare(name, options.recipe_for(name), options, budget)
+    # Short trials can mislead, so what they found is fitted in full beside the usual settings.
+    choices: list[tuple[Settings, ...]] = [(budget.settings_for(recipe),)]
+    if _is_searched(options):
+        choices.insert(0, (yield from tune_networks(name, recipe, options, budget)))
+    return [
+        Trial(stage="final", name=name, recipe=recipe, settings=settings, schedule=budget.final)
+        for settings in dict.fromkeys(choices)
+    ]
 
 
 def tune_networks(
     name: ModelName, recipe: Recipe, options: TrainingOptions, budget: Budget
 ) -> Steps[tuple[Settings, ...]]:
     found = []
-    for component in recipe.members if budget.tune_each_component else [None]:
+    for component in recipe.components if budget.tune_each_component else [None]:
         search = _sparrows(spaces.network_space(recipe, budget), options, budget)
         winner = yield from run_search(search, partial(network_trial, name, recipe, budget, component))
         found.append(winner.settings[0])
@@ -153,15 +164,12 @@ def _sparrows(space: spaces.Space, options: TrainingOptions, budget: Budget) -> 
     )
 
 
-def _is_searched(name: ModelName, options: TrainingOptions) -> bool:
-    return name in SEARCHED if options.search is None else options.search
+def _is_searched(options: TrainingOptions) -> bool:
+    return options.model in SEARCHED if options.search is None else options.search
 
 
 def _expected_trials(options: TrainingOptions, budget: Budget) -> int:
     """About how many trials precede the final ones. It only paces the progress bar."""
-    searches = bool(options.tune_vmd) + sum(
-        len(options.recipe_for(name).members) if budget.tune_each_component else 1
-        for name in options.candidates
-        if _is_searched(name, options)
-    )
+    networks = len(options.recipe_for(options.model).components) if budget.tune_each_component else 1
+    searches = bool(options.tune_vmd) + _is_searched(options) * networks
     return 2 + searches * evaluations(budget.sparrows, budget.iterations)

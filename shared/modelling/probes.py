@@ -5,9 +5,10 @@ from scipy.signal import hilbert
 from scipy.special import entr
 
 from shared.modelling.assessment import overall
-from shared.modelling.features import WINDOW, Singles
+from shared.modelling.features import WINDOW
 from shared.modelling.recipes import Recipe
 from shared.modelling.workbench import Part, Workbench
+from shared.readings.trailing import Singles
 
 TRAINING_EXAMPLES = 2000
 VALIDATION_EXAMPLES = 1000

@@ -2,9 +2,14 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
 
 from shared.decomposition.spec import DecompositionSpec, Method
+
+HORIZON = 72
+STEPS = 24  # hours that a learner sees one by one
 
 Form = Literal["channels", "per-mode"]
 Graph = Literal["distance", "correlation", "variables", "identity"]
@@ -20,25 +25,47 @@ class Frozen(BaseModel):
         return self.model_validate(dict(self) | changes)
 
 
+class ByLead(Frozen):
+    """A number that moves from one value at the first lead to another by about the second day."""
+
+    first: float = 1
+    last: float = 1
+
+    def by_lead(self, horizon: int) -> NDArray[np.float32]:
+        """(lead, 1)"""
+        fading = np.exp(-np.arange(horizon)[:, None] / 10)
+        return (self.last + (self.first - self.last) * fading).astype(np.float32)
+
+
+class Source(Frozen):
+    """A weather variable or a declared input."""
+
+    name: str
+    measured: bool = Field(False, description="Whether the stations' readings give its past.")
+
+
 class Style(Frozen):
     """How values are presented to a learner. The defaults are the service's; each paper has its own."""
 
     scaling: Literal["root", "min-max", "standard"] = "root"
     loss: Literal["absolute", "squared"] = "absolute"
     # `lags` are the values alone. `calendar` adds gap masks, the hour and the weekday. `context` adds slow
-    # means, the network's mean and the station's identity, and predicts a blend of recent levels.
+    # means, daily cycles, neighbours and the station's identity, and predicts a blend of recent levels.
     features: Literal["lags", "calendar", "context"] = "context"
 
 
 class Recipe(Frozen):
-    learner: Literal["persistence", "network", "random-forest", "xgboost"] = "network"
-    encoder: Literal["gru", "lstm", "bilstm", "cnn-gru", "flat"] = "gru"
+    learner: Literal["persistence", "baseline", "network", "random-forest", "xgboost"] = "network"
+    encoder: Literal["gru", "lstm", "bilstm", "cnn-gru", "flat", "none"] = "gru"
     decomposition: DecompositionSpec | None = None
     # One network with the components as input channels, or a network for each component, summed.
     form: Form = "channels"
     mixing: Literal["gcn", "attention"] | None = None
     graph: Graph = "distance"
     style: Style = Style()
+    outside: tuple[str, ...] = Field(
+        (), description="The weather variables and declared inputs that it reads."
+    )
 
     @property
     def joins_stations(self) -> bool:
@@ -46,7 +73,7 @@ class Recipe(Frozen):
         return self.mixing is not None and self.graph != "variables"
 
     @property
-    def members(self) -> list[int | None]:
+    def components(self) -> list[int | None]:
         """The component that each network predicts; None is the series itself."""
         if self.decomposition and self.form == "per-mode":
             return list(range(self.decomposition.components))
@@ -93,4 +120,3 @@ RECIPES: dict[ModelName, Recipe] = {
 }
 SEARCHED: frozenset[ModelName] = frozenset({"ssa-vmd-gru"})
 FORM_BY_VALIDATION: frozenset[ModelName] = frozenset({"vmd-gru", "ssa-vmd-gru"})
-AUTO_CANDIDATES: tuple[ModelName, ...] = ("persistence", "gru", "vmd-gru", "ssa-vmd-gru")

@@ -1,16 +1,16 @@
 """The unit of training work. A trial is plain JSON, so any worker can run it and a row can record it."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from shared.modelling.budgets import Schedule, Settings
 from shared.modelling.options import DecompositionFitness
-from shared.modelling.recipes import Frozen, ModelName, Recipe
+from shared.modelling.recipes import ByLead, Frozen, ModelName, Recipe
 
 
 class Trial(Frozen):
-    stage: str
+    stage: Literal["vmd", "form", "search", "inputs", "member", "final"]
     name: ModelName
     recipe: Recipe
     settings: tuple[Settings, ...] = Field(
@@ -20,13 +20,16 @@ class Trial(Frozen):
     component: int | None = Field(None, description="Only this component's network is fitted and scored.")
     probe: DecompositionFitness | None = Field(None, description="Only the decomposition is scored.")
     cutoffs: tuple[float, ...] = Field((), description="It stops at an epoch whose loss is above its cutoff.")
-    final: bool = Field(False, description="Its model is kept.")
+    seed: int = Field(0, description="Added to the run's.")
+    weight: ByLead = Field(ByLead(), description="Of a member, in the blend.")
+    blends: tuple[int, ...] = Field((), description="The numbers of the member trials that it joins.")
 
 
 class Outcome(Frozen):
     score: float | None = Field(description="On validation; lower is better. Null for a failed trial.")
     curve: tuple[float, ...] = Field((), description="The best validation loss after each epoch.")
     stopped_early: bool = False
+    importance: dict[str, float] = Field({}, description="Of each outside source, in a trial of the inputs.")
     seconds: float = 0
     error: str | None = None
 

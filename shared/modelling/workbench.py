@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from shared.errors import InputError
 from shared.modelling.budgets import Budget
 from shared.modelling.dataset import Dataset
-from shared.modelling.features import STEPS, Batch, Decomposer, Examples, Features, Indices, Singles
-from shared.modelling.recipes import Recipe, Style
+from shared.modelling.features import Batch, Decomposer, Examples, Features, Indices
+from shared.modelling.model import Model
+from shared.modelling.recipes import STEPS, Recipe, Style
 from shared.modelling.scaling import Scaler
+from shared.readings.hourly import HOUR
+from shared.readings.trailing import Singles
 
 MIN_GRAPH_ORIGINS = 64
 STATION_ORIGINS_PER_CHUNK = 4096
@@ -36,8 +39,10 @@ class Part:
     def __len__(self) -> int:
         return len(self.examples.origins)
 
-    def batch(self, which: slice | Indices) -> Batch:
-        return self.features.batch(self.examples.take(which), self._modes[which])
+    def batch(self, which: slice | Indices, random: np.random.Generator | None = None) -> Batch:
+        """Simulated weather has the same errors each time, unless `random` draws new ones."""
+        random = random or np.random.default_rng(self.bench.seed)
+        return self.features.batch(self.examples.take(which), self._modes[which], self.before, random)
 
     def labels(self, which: slice | Indices, component: int | None = None) -> Singles:
         """A component's label is its newest value in the window that ends at the lead, so labels add up."""
@@ -83,6 +88,7 @@ class Workbench:
     def __init__(self, dataset: Dataset, budget: Budget, horizon: int, seed: int, decomposer: Decomposer):
         self.dataset, self.budget, self.horizon, self.seed = dataset, budget, horizon, seed
         self.decomposer = decomposer
+        self.parent: Model | None = None  # whose weights networks start from
         self.training_cube = dataset.cube.between(0, dataset.validation_from)
         self.station_ids = tuple(station.id for station in dataset.cube.stations)
         self._features: dict[Style, Features] = {}
@@ -92,13 +98,18 @@ class Workbench:
         if style not in self._features:
             scaler = Scaler.fit(self.training_cube, style)
             self._features[style] = Features(
-                self.dataset.cube, len(self.dataset.targets), scaler, style, self.station_ids
+                self.dataset.cube,
+                len(self.dataset.targets),
+                scaler,
+                style,
+                self.station_ids,
+                self.training_cube.hours * HOUR,
             )
         return self._features[style]
 
     def parts(self, recipe: Recipe) -> tuple[Part, Part]:
         """Training and validation. Recipes that differ only in their learner share them."""
-        key = recipe.style, recipe.joins_stations, recipe.decomposition
+        key = recipe.style, recipe.joins_stations, recipe.decomposition, recipe.outside
         if key not in self._parts:
             if len(self._parts) == self.KEPT_PARTS:
                 del self._parts[next(iter(self._parts))]
@@ -108,13 +119,17 @@ class Workbench:
     def draw(self, recipe: Recipe, training: int, validation: int) -> tuple[Part, Part]:
         """At most this many station-origins on each side of the split, in random order."""
         split, end = self.dataset.validation_from, self.dataset.cube.hours
+        features = self.features(recipe.style)
+        if sources := tuple(source for source in self.dataset.sources if source.name in recipe.outside):
+            features = features.with_sources(self.dataset.cube, sources, split)
         return (
-            self._draw(recipe, "training", STEPS - 1, split, training),
-            self._draw(recipe, "validation", split - 1, end, validation),
+            self._draw(recipe, features, "training", STEPS - 1, split, training),
+            self._draw(recipe, features, "validation", split - 1, end, validation),
         )
 
-    def _draw(self, recipe: Recipe, name: str, first: int, before: int, count: int) -> Part:
-        features = self.features(recipe.style)
+    def _draw(
+        self, recipe: Recipe, features: Features, name: str, first: int, before: int, count: int
+    ) -> Part:
         usable = features.usable_origins(first, before, self.horizon)
         if not usable.any():
             raise InputError(

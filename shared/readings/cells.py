@@ -7,15 +7,17 @@ CSV file) and `fault` (why the row cannot be read, else null).
 import gzip
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 from pydantic_core import from_json
 
 from shared.errors import InputError, LimitError
+
+Result = TypeVar("Result")
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 20
@@ -43,11 +45,15 @@ def _bare(heading: str) -> str:
     return re.sub(r'[\s"._-]', "", heading.lower())
 
 
-def read_file(path: Path) -> bytes:
+def parse_file(path: Path, parse: Callable[[bytes], Result]) -> Result:
     try:
-        return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"cannot read {path}: {error}") from error
+    try:
+        return parse(data)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def decode(data: bytes) -> str:
@@ -57,11 +63,26 @@ def decode(data: bytes) -> str:
         raise InputError(f"byte {error.start} is not UTF-8; save the text as UTF-8") from error
 
 
-def csv_cells(data: bytes, layout: Layout, max_rows: int | None = None) -> pl.DataFrame:
-    lines = (
+def _lines(data: bytes) -> pl.Series:
+    return (
         pl.Series("text", [re.sub("\r\n?", "\n", decode(data))]).str.split("\n").explode(empty_as_null=True)
     )
-    header_line, separator, headings = _find_header(lines, layout)
+
+
+def other_headings(data: bytes, layout: Layout) -> list[str]:
+    """The header's names that the layout does not have, in lower case."""
+    *_, headings = _find_header(_lines(data), layout)
+    return [
+        heading.strip(' "').lower()
+        for heading in headings
+        if _bare(heading) and not layout.column_for(heading)
+    ]
+
+
+def csv_cells(data: bytes, layout: Layout, max_rows: int | None = None) -> pl.DataFrame:
+    lines = _lines(data)
+    header_line, separator, written = _find_header(lines, layout)
+    headings = _columns(written, layout)
     # Rows are checked one by one first, so that a ragged or misquoted row spoils no other.
     mark = re.escape(separator)
     quoted = '"(?:[^"]|"")*"'
@@ -99,20 +120,23 @@ def csv_cells(data: bytes, layout: Layout, max_rows: int | None = None) -> pl.Da
     return _complete(rows.drop("text").hstack(cells), layout)
 
 
-def _find_header(lines: pl.Series, layout: Layout) -> tuple[int, str, list[str | None]]:
+def _find_header(lines: pl.Series, layout: Layout) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines.head(MAX_TITLE_LINES + 1), 1):
         for separator in SEPARATORS:
             headings = line.split(separator, 200)
-            columns = [layout.column_for(heading) for heading in headings]
-            if not set(layout.required) <= set(columns):
-                continue
-            for heading, column in zip(headings, columns, strict=True):
-                if column is None and _bare(heading):
-                    raise InputError(layout.unknown(heading))
-                if column and columns.count(column) > 1:
-                    raise InputError(f"the header names {column} twice")
-            return number, separator, columns
+            if len(headings) > 1 and set(layout.required) <= set(map(layout.column_for, headings)):
+                return number, separator, headings
     raise InputError(f"found no header row with the columns {', '.join(layout.required)}")
+
+
+def _columns(headings: list[str], layout: Layout) -> list[str | None]:
+    columns = [layout.column_for(heading) for heading in headings]
+    for heading, column in zip(headings, columns, strict=True):
+        if column is None and _bare(heading):
+            raise InputError(layout.unknown(heading))
+        if column and columns.count(column) > 1:
+            raise InputError(f"the header names {column} twice")
+    return columns
 
 
 def json_cells(data: bytes, layout: Layout, max_rows: int | None = None) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """A network's hourly readings as one dense array."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import numpy as np
@@ -11,11 +11,14 @@ from pydantic import BaseModel
 
 from shared.errors import InputError, LimitError
 from shared.packing import pack, unpack
+from shared.readings.covariates import NO_COVARIATES
 from shared.readings.hourly import HOUR
 from shared.readings.stations import Station
 from shared.readings.variables import POLLUTANTS, VARIABLES
 
 MAX_STATION_HOURS = 50_000_000
+# The speed of the wind from the east and from the north. Unlike a bearing, they can be averaged.
+WIND_PARTS = ("wind_east", "wind_north")
 
 
 class _Header(BaseModel):
@@ -30,6 +33,7 @@ class Cube:
     start: datetime
     variables: tuple[str, ...]
     values: NDArray[np.float64]  # (station, hour, variable), NaN where missing
+    covariates: pl.DataFrame = field(default_factory=NO_COVARIATES.clone)
 
     @classmethod
     def from_hourly(
@@ -87,6 +91,9 @@ class Cube:
 
     def series(self, variable: str) -> NDArray[np.float64]:
         """(station, hour); all NaN for a variable that is not measured."""
+        if variable in WIND_PARTS and variable not in self.variables:
+            part = np.sin if variable == "wind_east" else np.cos
+            return np.asarray(self.series("wind_speed") * part(np.radians(self.series("wind_direction"))))
         if variable not in self.variables:
             return np.full(self.values.shape[:2], np.nan)
         return self.values[:, :, self.variables.index(variable)]
@@ -98,9 +105,16 @@ class Cube:
     def with_series(self, variable: str, series: NDArray[np.float64]) -> "Cube":
         return replace(self, variables=(*self.variables, variable), values=np.dstack([self.values, series]))
 
+    def with_covariates(self, covariates: pl.DataFrame) -> "Cube":
+        return replace(self, covariates=covariates).between(0, self.hours)
+
     def between(self, first: int, end: int) -> "Cube":
-        first = max(first, 0)
-        return replace(self, start=self.time_at(first), values=self.values[:, first : max(end, first)])
+        """Covariates that were issued after these hours are left behind."""
+        first, end = max(first, 0), max(end, first, 0)
+        known = self.covariates.filter(
+            pl.col("time") >= self.time_at(first), pl.col("issued") < self.time_at(end)
+        )
+        return replace(self, start=self.time_at(first), values=self.values[:, first:end], covariates=known)
 
     def during(self, start: datetime | None, end: datetime | None) -> "Cube":
         """The hours that begin from `start` up to `end`."""
@@ -114,9 +128,11 @@ class Cube:
 
     def to_bytes(self) -> bytes:
         header = _Header(stations=self.stations, start=self.start, variables=self.variables)
-        return pack(header, {"values": self.values})
+        covariates = np.frombuffer(self.covariates.write_ipc(None, compression="lz4").getvalue(), np.uint8)
+        return pack(header, {"values": self.values, "covariates": covariates})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Cube":
         header, arrays = unpack(data, _Header)
-        return cls(header.stations, header.start, header.variables, arrays["values"])
+        covariates = pl.read_ipc(arrays["covariates"].tobytes())
+        return cls(header.stations, header.start, header.variables, arrays["values"], covariates)

@@ -12,7 +12,9 @@ EARTH_RADIUS_KM = 6371.0
 
 def positions_of(stations: Sequence[Station]) -> Floats:
     """(station, [latitude, longitude]), in degrees."""
-    return np.array([(station.latitude, station.longitude) for station in stations], dtype=np.float64)
+    return np.array(
+        [(station.latitude, station.longitude) for station in stations], dtype=np.float64
+    ).reshape(-1, 2)
 
 
 def centre_of(stations: Sequence[Station]) -> tuple[float, float]:
@@ -33,3 +35,11 @@ def distances_km(origins: Floats, destinations: Floats) -> Floats:
         + np.cos(latitude) * np.cos(to_latitude) * np.sin((to_longitude - longitude) / 2) ** 2
     )
     return np.asarray(2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1))))
+
+
+def displacements_km(positions: Floats) -> tuple[Floats, Floats]:
+    """How far east and north each place (column) lies of each other (row). Meant for nearby places."""
+    latitude, longitude = np.radians(positions).T
+    turn = (longitude - longitude[:, None] + np.pi) % (2 * np.pi) - np.pi
+    east = EARTH_RADIUS_KM * turn * np.cos((latitude + latitude[:, None]) / 2)
+    return east, EARTH_RADIUS_KM * (latitude - latitude[:, None])

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from shared.errors import InputError
-from shared.readings.cells import Layout, csv_cells, read_file
+from shared.readings.cells import Layout, csv_cells, parse_file
 
 DEFAULT_NETWORK = "default"
 
@@ -61,11 +61,9 @@ STATIONS = Layout(
 
 
 def read_stations(path: Path) -> list[Station]:
-    data = read_file(path)
-    try:
-        stations = [_station(row) for row in csv_cells(data, STATIONS).iter_rows(named=True)]
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    stations = parse_file(
+        path, lambda data: list(map(_station, csv_cells(data, STATIONS).iter_rows(named=True)))
+    )
     # Archives list a station again when it is renamed. Any other difference may be a second station.
     latest = {station.id: station for station in stations}
     for station in stations:

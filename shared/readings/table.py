@@ -1,7 +1,7 @@
 """Text cells as typed readings, with a reason for every row that is refused."""
 
-from collections.abc import Iterable
-from datetime import UTC, datetime
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,14 +9,17 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from shared.errors import InputError
-from shared.readings.cells import Layout, csv_cells, read_file
+from shared.readings.cells import Layout, csv_cells, parse_file
 from shared.readings.variables import VARIABLES
 
 READINGS = Layout(required=("station", "time"), optional=VARIABLES)
 TIME = pl.Datetime("us", "UTC")
 SCHEMA = pl.Schema({"station": pl.String(), "time": TIME} | dict.fromkeys(VARIABLES, pl.Float64()))
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%.fZ"
+SHOWN_FAULTS = 10
 YEARS = range(1900, 2200)
+# How far a sender's clock may run ahead of ours.
+CLOCK_DRIFT = timedelta(minutes=5)
 
 
 class Rejection(BaseModel):
@@ -28,8 +31,13 @@ class Rejection(BaseModel):
         return f"line {self.line}: {self.reason}" if self.line else f"row {self.row}: {self.reason}"
 
 
+def list_faults(faults: Sequence[object]) -> str:
+    more = [f"and {len(faults) - SHOWN_FAULTS:,} more"] if len(faults) > SHOWN_FAULTS else []
+    return "".join(f"\n  {fault}" for fault in [*faults[:SHOWN_FAULTS], *more])
+
+
 class Parsed(NamedTuple):
-    """`table` has every row: `row`, `line`, `fault` and the canonical columns."""
+    """`table` has every row: `row`, `line`, `fault` and the typed columns."""
 
     table: pl.DataFrame
 
@@ -63,31 +71,41 @@ def parse_time(text: str) -> datetime:
 
 
 def parse_readings(cells: pl.DataFrame) -> Parsed:
-    given = [name for name in VARIABLES if cells[name].count()]
-    table = cells.join(_parse_times(cells["time"]), on="time", how="left", maintain_order="left")
-    table = table.with_columns(_number(name).alias(f"{name} number") for name in given)
+    return parse_cells(cells, required=READINGS.required, times=["time"], numbers=VARIABLES)
+
+
+def parse_cells(
+    cells: pl.DataFrame, *, required: Sequence[str], times: Sequence[str], numbers: Sequence[str]
+) -> Parsed:
+    """Type the columns in `times` and `numbers`, and give each faulty row its first fault."""
+    given = [name for name in numbers if cells[name].count()]
+    table = cells.with_columns(_number(name).alias(f"{name} number") for name in given)
+    for name in times:
+        table = table.join(_parse_times(cells[name]), on=name, how="left", maintain_order="left")
     fault = pl.coalesce(
         "fault",
-        *(pl.when(pl.col(name).is_null()).then(pl.lit(f"{name}: missing")) for name in READINGS.required),
-        "time fault",
+        *(pl.when(pl.col(name).is_null()).then(pl.lit(f"{name}: missing")) for name in required),
+        *(f"{name} fault" for name in times),
         *(_number_fault(name) for name in given),
     )
-    numbers = [
-        (pl.col(f"{name} number") if name in given else pl.lit(None, pl.Float64)).alias(name)
-        for name in VARIABLES
-    ]
-    return Parsed(table.select("row", "line", fault, "station", pl.col("instant").alias("time"), *numbers))
+    typed = {name: pl.col(f"{name} instant") for name in times} | {
+        name: pl.col(f"{name} number") if name in given else pl.lit(None, pl.Float64) for name in numbers
+    }
+    return Parsed(table.with_columns(fault, **typed).select(cells.columns))
 
 
 def _parse_times(texts: pl.Series) -> pl.DataFrame:
     """Stations share their times, so each spelling is parsed once."""
+    name = texts.name
     rows: list[tuple[str, datetime | None, str | None]] = []
     for text in texts.drop_nulls().unique():
         try:
             rows.append((text, parse_time(text), None))
         except InputError as error:
-            rows.append((text, None, f"time: {error}"))
-    return pl.DataFrame(rows, {"time": pl.String, "instant": TIME, "time fault": pl.String}, orient="row")
+            rows.append((text, None, f"{name}: {error}"))
+    return pl.DataFrame(
+        rows, {name: pl.String, f"{name} instant": TIME, f"{name} fault": pl.String}, orient="row"
+    )
 
 
 # One comma is a decimal mark, unless it could as well separate thousands.
@@ -120,11 +138,7 @@ def merge_repeats(readings: pl.DataFrame) -> pl.DataFrame:
 
 
 def read_readings(path: Path) -> Parsed:
-    data = read_file(path)
-    try:
-        return parse_readings(csv_cells(data, READINGS))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    return parse_file(path, lambda data: parse_readings(csv_cells(data, READINGS)))
 
 
 def to_csv(readings: pl.DataFrame, *, header: bool = True) -> str:

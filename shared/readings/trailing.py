@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 
 
 def shifted(values: Floats, hours: int) -> Floats:
@@ -43,3 +44,9 @@ def mean_present(values: Floats, axis: int | tuple[int, ...]) -> Floats:
     """`np.nanmean` without its warning: a mean of nothing is an ordinary gap here."""
     counts = np.sum(~np.isnan(values), axis=axis)
     return np.where(counts > 0, np.nansum(values, axis=axis) / np.maximum(counts, 1), np.nan)
+
+
+def first_present(values: Floats, *fallbacks: Floats | float) -> Floats:
+    for fallback in fallbacks:
+        values = np.where(np.isnan(values), fallback, values)
+    return values

@@ -9,6 +9,7 @@ Target = Literal[Pollutant, "aqi"]
 Series = Literal[Variable, "aqi"]
 
 POLLUTANTS: tuple[Pollutant, ...] = get_args(Pollutant)
+WEATHER: tuple[Weather, ...] = get_args(Weather)
 VARIABLES: tuple[Variable, ...] = get_args(Variable)
 TARGETS: tuple[Target, ...] = get_args(Target)
 

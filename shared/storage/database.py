@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 import psycopg
 from sqlalchemy import Connection, Engine, create_engine, func, select
@@ -32,9 +32,9 @@ def transaction() -> AbstractContextManager[Connection]:
     return engine().begin()
 
 
-def copy_cursor(connection: Connection) -> psycopg.Cursor[Any]:
-    """A driver cursor in the same transaction, as SQLAlchemy has no COPY."""
-    return cast("psycopg.Connection[Any]", connection.connection.driver_connection).cursor()
+def snapshot() -> AbstractContextManager[Connection]:
+    """For reading several tables as they were at one moment."""
+    return engine().execution_options(isolation_level="REPEATABLE READ").begin()
 
 
 def lock(connection: Connection, name: str) -> None:

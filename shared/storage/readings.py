@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from io import BytesIO
 
 import polars as pl
 from sqlalchemy import Connection, func, or_, select
@@ -13,26 +12,22 @@ from shared.aqi.standard import LOOKBACK_HOURS
 from shared.readings.cube import Cube
 from shared.readings.hourly import HOUR, hour_from, hour_of, hourly_means
 from shared.readings.stations import Station
-from shared.readings.table import SCHEMA, TIME
+from shared.readings.table import CLOCK_DRIFT, SCHEMA
 from shared.readings.variables import POLLUTANTS, QUANTITIES, VARIABLES
-from shared.storage.database import copy_cursor
+from shared.storage.copying import copy_out, microseconds
 from shared.storage.networks import among, standard_of
 from shared.storage.tables import readings
 from shared.storage.tables import stations as station_table
 
-# A reading stamped later than it arrived, by more than a clock can drift, was not measured. It stays
-# hidden even once its time has come, unless it is posted again.
-CLOCK_DRIFT = timedelta(minutes=5)
-
+# A reading stamped later than it arrived was not measured. It stays hidden even once its time has come,
+# unless it is posted again.
 _MEASURED = readings.c.time <= readings.c.received_at + CLOCK_DRIFT
 _HAS_POLLUTANT = or_(
     *(readings.c[name].between(QUANTITIES[name].lowest, QUANTITIES[name].highest) for name in POLLUTANTS)
 )
-_COPY = f"""
-    COPY (
-        SELECT station, (date_part('epoch', time) * 1e6)::bigint, {", ".join(VARIABLES)} FROM readings
-        WHERE station = ANY(%s) AND time >= %s AND time < %s AND (%s OR time <= received_at + %s)
-    ) TO STDOUT (FORMAT csv)
+_ROWS = f"""
+    SELECT station, {microseconds("time")}, {", ".join(VARIABLES)} FROM readings
+    WHERE station = ANY(%s) AND time >= %s AND time < %s AND (%s OR time <= received_at + %s)
 """
 
 
@@ -54,13 +49,7 @@ def load_hourly(
         future,
         CLOCK_DRIFT,
     )
-    text = BytesIO()
-    with copy_cursor(connection).copy(_COPY, bounds) as copy:
-        text.writelines(copy)
-    table = pl.read_csv(
-        text.getvalue(), has_header=False, schema=dict(SCHEMA) | {"time": pl.Int64}, raise_if_empty=False
-    )
-    return hourly_means(table.cast({"time": TIME}), stations, keep_impossible=flagged)
+    return hourly_means(copy_out(connection, _ROWS, bounds, SCHEMA), stations, keep_impossible=flagged)
 
 
 def span_of_rows(

@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     Double,
@@ -63,6 +64,28 @@ readings = Table(
     *(Column(name, Double) for name in VARIABLES),
 )
 
+# ingestion
+declared_inputs = Table(
+    "declared_inputs",
+    metadata,
+    network_column(primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("unit", Text),
+)
+
+# ingestion. An empty `station` stands for the whole network.
+covariates = Table(
+    "covariates",
+    metadata,
+    Column("network", Text, primary_key=True),
+    Column("time", Instant, primary_key=True),
+    Column("variable", Text, primary_key=True),
+    Column("station", Text, primary_key=True),
+    Column("issued", Instant, primary_key=True),
+    Column("value", Double, nullable=False),
+)
+
 # gateway
 api_keys = Table(
     "api_keys",
@@ -95,6 +118,18 @@ live_models = Table(
     metadata,
     network_column(primary_key=True),
     Column("version", BigInteger, ForeignKey("models.version"), nullable=False),
+    Column("pinned", Boolean, nullable=False),
+)
+
+# forecast. What each network is being served, and how that has done lately; training decides from it.
+serving = Table(
+    "serving",
+    metadata,
+    network_column(primary_key=True),
+    Column("version", BigInteger, nullable=False),
+    Column("origin", Instant, nullable=False),
+    Column("relative_error", Double),
+    stamped("since"),  # the network's first forecast
 )
 
 # "This network's forecast is out of date from `due_at` on." The forecast service deletes what it has handled.

@@ -1,5 +1,7 @@
 """The bodies of internal requests, which both sides need."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field
 
 from shared.decomposition.spec import DecompositionSpec
@@ -9,7 +11,7 @@ from shared.readings.variables import Target, Variable
 class DatasetRequest(BaseModel):
     network: str
     targets: tuple[Target, ...] | None
-    inputs: tuple[Variable, ...] | None
+    inputs: tuple[Variable, ...] | Literal["all", "related"]
 
 
 class WindowsHeader(BaseModel):

@@ -39,7 +39,7 @@ def test_a_reader_changes_nothing_and_an_ingester_only_posts(platform, routes):
     for method, path in routes:
         if method != "GET" and not path.startswith(READ_ONLY_POSTS):
             assert "role" in problem(reader.request(method, path), 403)
-        may_ingest = (method, path) == ("POST", "/v1/readings")
+        may_ingest = (method, path) in [("POST", f"/v1/{name}") for name in ("readings", "weather", "inputs")]
         assert (ingester.request(method, path).status_code != 403) == may_ingest, path
 
 
@@ -62,9 +62,24 @@ def test_a_key_for_one_network_sees_no_other(platform, network):
         outsider.post("/v1/keys", json={"name": "x", "role": "read", "network": network}),
         outsider.put("/v1/stations/planted", json=PLACE | {"network": network}),
         outsider.delete("/v1/keys/1"),
+        outsider.get(f"/v1/forecasts/{site.id}/days"),
+        outsider.get(f"/v1/forecasts/{site.id}/history"),
+        outsider.get(f"/v1/models/{job['version']}/file"),
+        outsider.post(f"/v1/models/{job['version']}/promote"),
+        *(
+            outsider.get(f"/v1/{path}?network={network}")
+            for path in ("forecasts", "verification", "weather", "inputs")
+        ),
+        *(
+            outsider.post(f"/v1/{path}?network={network}")
+            for path in ("models/rollback", "weather", "inputs")
+        ),
     ]
     for reply in attempts:
         assert "unknown" in problem(reply, 404)
+    problem(
+        outsider.get("/v1/point-forecast", params=site.model_dump(include={"latitude", "longitude"})), 404
+    )
     problem(outsider.put(f"/v1/stations/{site.id}", json=PLACE), 409)
     problem(
         outsider.post("/v1/readings", json={"station": site.id, "time": "2024-01-01T00:00Z", "pm25": 1}), 422

@@ -38,14 +38,17 @@ def test_the_served_forecast_equals_the_backtests(platform, network, model):
 
     platform.post(readings.filter(pl.col("time") < cube.time_at(test_from)))
     job = platform.submit(network, model=model)
-    dataset = build_dataset(cube.between(0, test_from), "us-epa-2024")
-    offline, _ = train(dataset, TrainingOptions(model=model, budget="quick"), 72)
-    variables, expected = forecast(offline, cube, np.array([test_from, origin, cube.hours - 1]))
+    options = TrainingOptions(model=model, budget="quick")
+    offline, _ = train(
+        build_dataset(cube.between(0, test_from), "us-epa-2024", None, options.wanted_inputs), options, 72
+    )
+    variables, expected, _ = forecast(offline, cube, np.array([test_from, origin, cube.hours - 1]))
 
-    assert platform.ended(job)["state"] == "succeeded"
+    version = platform.ended(job)["version"]
+    platform.admin.post(f"/v1/models/{version}/promote").raise_for_status()
     platform.post(readings.filter(pl.col("time") <= cube.time_at(origin)))
     for row, site in enumerate(sites):
-        hours = platform.forecast(site.id, origin_is(cube.time_at(origin)))["hours"]
+        hours = platform.forecast(site.id, origin_is(cube.time_at(origin)), version=version)["hours"]
         served = [[[hour[name][level] for level in QUANTILES] for name in variables] for hour in hours]
         # One step of the two decimals that are kept.
         np.testing.assert_allclose(served, expected[1, row], atol=0.011)
@@ -75,7 +78,7 @@ def test_forecasts_follow_finished_hours_and_late_rows(platform, network):
 
 def test_a_station_with_one_pollutant_gets_that_one_and_an_aqi_in_any_standard(platform, network):
     platform.add_city(network, END)
-    platform.train(network, model="persistence")
+    platform.forecast(f"{network}-1", version=platform.train(network, model="persistence"))
     station = platform.add_station(f"{network}-new", network=network)
     rows = [{"station": station, "time": (END - back * HOUR).isoformat(), "pm25": 115} for back in (1, 2)]
     platform.admin.post("/v1/readings", json=rows)

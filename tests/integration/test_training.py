@@ -9,13 +9,13 @@ from tests.integration.running import eventually, problem, this_hour
 
 def test_from_files_through_ssa_vmd_gru_to_a_forecast(platform, network, tmp_path):
     readings, stations = write_city(
-        tmp_path, *synthetic_city(this_hour(), days=45, stations=2, network=network)
+        tmp_path, *synthetic_city(this_hour(), days=90, stations=2, network=network)
     )
     assert (
-        "2,160 rows accepted, 0 rejected"
+        "4,320 rows accepted, 0 rejected"
         in platform.command("import", readings, "--stations", stations).stdout
     )
-    assert "no live model" in problem(platform.admin.get(f"/v1/forecasts/{network}-1"), 404)
+    assert platform.forecast(f"{network}-1")["model"]["name"] == "baseline"
 
     job, seen = platform.submit(network, model="ssa-vmd-gru"), []
 
@@ -36,7 +36,7 @@ def test_from_files_through_ssa_vmd_gru_to_a_forecast(platform, network, tmp_pat
     assert (model["version"], model["name"], model["live"]) == (seen[-1]["version"], "ssa-vmd-gru", True)
     assert model["scores"]["1-24"] < 1
 
-    forecast = platform.forecast(f"{network}-1")
+    forecast = platform.forecast(f"{network}-1", lambda forecast: forecast["model"]["version"])
     assert forecast["model"] == {"name": "ssa-vmd-gru", "version": model["version"]}
     assert [hour["lead"] for hour in forecast["hours"]] == list(range(1, 73))
     assert not forecast["stale"]
@@ -98,7 +98,9 @@ def test_a_narrow_model_is_served_by_version_and_never_goes_live(platform, netwo
     (hour, *_) = platform.forecast(site.id, version=narrow)["hours"]
     assert hour["pm25"]
     assert (hour["no2"], hour["aqi"]["value"]) == (None, None)
-    assert platform.forecast(site.id)["model"]["version"] == live
+    assert (
+        platform.forecast(site.id, lambda forecast: forecast["model"]["version"])["model"]["version"] == live
+    )
     explanation = platform.get(f"/v1/models/{narrow}/explanation")
     assert explanation["attention"]["nodes"] == [f"{network}-1", f"{network}-2"]
     assert explanation["importance"]["pm25"] > 0

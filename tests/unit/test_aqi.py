@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from hazecast.files import load_cube
 from shared.aqi.catalogue import STANDARDS, with_aqi
 from shared.aqi.united_states import PPB, nowcast
+from shared.readings.files import load_cube
 from shared.readings.variables import POLLUTANTS
 
 CLEAN = dict.fromkeys(POLLUTANTS, 1.0)

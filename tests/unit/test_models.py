@@ -1,22 +1,29 @@
 """Every recipe through the same steps: train, store, load, forecast."""
 
+import subprocess
+import sys
 from dataclasses import replace
 from functools import cache
 from typing import get_args
 
 import numpy as np
+import polars as pl
 import pytest
 
+from hazecast.export.bundle import write_bundle
+from hazecast.export.graphs import as_onnx
 from shared.errors import InputError
 from shared.modelling import backtest
-from shared.modelling.budgets import BUDGETS, Schedule
+from shared.modelling.baseline import baseline_model
+from shared.modelling.budgets import BUDGETS, BlendBudget, Schedule
 from shared.modelling.dataset import build_dataset
 from shared.modelling.forecasting import forecast
 from shared.modelling.local import train
 from shared.modelling.model import Model
 from shared.modelling.options import TrainingOptions
 from shared.modelling.recipes import ModelName
-from tests.cities import city_cube
+from shared.readings.synthetic import synthetic_city
+from tests.cities import END, city_cube, write_city
 
 STANDARD = "us-epa-2024"
 CITY = city_cube(days=30, stations=3)
@@ -40,12 +47,17 @@ class BriefOptions(TrainingOptions):
     @property
     def resolved_budget(self):
         return BUDGETS["quick"].but(
-            examples=128, validation_examples=64, trial=BRIEF, final=BRIEF, sparrows=3
+            examples=128,
+            validation_examples=64,
+            trial=BRIEF,
+            final=BRIEF,
+            sparrows=3,
+            blend=BlendBudget(schedule=BRIEF, seeds=2),
         )
 
 
 def train_on(cube, options, workers=1):
-    dataset = build_dataset(cube.between(0, TEST_FROM), STANDARD, options.targets, options.inputs)
+    dataset = build_dataset(cube.between(0, TEST_FROM), STANDARD, options.targets, options.wanted_inputs)
     return Model.from_bytes(train(dataset, options, 72, workers)[0].to_bytes())
 
 
@@ -77,14 +89,37 @@ def test_readings_after_an_origin_change_nothing_in_its_forecast(case):
 @pytest.mark.parametrize("case", CASES)
 def test_quantiles_are_complete_ordered_and_never_negative(case):
     silent = changed(CITY, np.s_[1, TEST_FROM - 30 :], np.nan)
-    variables, quantiles = forecast(trained(case), silent, np.array([TEST_FROM, TEST_FROM + 100]))
+    variables, quantiles, _ = forecast(trained(case), silent, np.array([TEST_FROM, TEST_FROM + 100]))
     assert variables == CASES[case].get("targets", CITY.pollutants)
     assert quantiles.shape == (2, 3, 72, len(variables), 5)
     assert (quantiles >= 0).all()
     assert (np.diff(quantiles) >= 0).all()
 
 
-@pytest.mark.parametrize("case", ["gru", "gcn-att", "xgboost"])
+@pytest.mark.parametrize("case", CASES)
+def test_onnx_graphs_give_the_same_forecast(case):
+    origins, portable = (
+        np.array([TEST_FROM, TEST_FROM + 9, TEST_FROM + 50]),
+        as_onnx(trained(case), CITY.stations),
+    )
+    native, exported = (forecast(model, CITY, origins).quantiles for model in (trained(case), portable))
+    np.testing.assert_allclose(exported, native, atol=0.011, rtol=1e-5)
+
+
+def test_a_bundle_decomposes_and_forecasts_without_the_training_stack(tmp_path):
+    write_bundle(tmp_path / "bundle", trained("vmd-gru"), CITY.stations)
+    for name in ("torch", "xgboost", "hazecast", "psycopg", "sqlalchemy", "fastapi"):
+        (tmp_path / "bundle" / f"{name}.py").write_text("raise ImportError")
+    readings, _ = write_city(tmp_path, *synthetic_city(END, days=30, stations=3))
+    result = subprocess.run([sys.executable, tmp_path / "bundle", readings], capture_output=True, check=False)
+    assert result.returncode == 0, result.stderr.decode()
+    expected = forecast(trained("vmd-gru"), CITY, np.array([CITY.hours - 1])).quantiles
+    np.testing.assert_allclose(
+        pl.read_csv(result.stdout)[:, 4:], expected.reshape(-1, 5), atol=0.011, rtol=1e-5
+    )
+
+
+@pytest.mark.parametrize("case", ["auto", "gcn-att", "xgboost"])
 def test_a_new_station_is_served_from_its_first_hour(case):
     cube = changed(city_cube(days=30, stations=4), np.s_[3, :-1], np.nan)
     cube.values[3, -1] = 40
@@ -97,12 +132,13 @@ def test_a_pollutant_that_a_station_never_measured_gets_no_forecast():
     assert np.argwhere(np.isnan(quantiles[0]).any(axis=(1, 3))).tolist() == [[0, 1]]
 
 
-def test_a_pollutant_that_is_new_to_the_network_gets_persistence():
+def test_a_pollutant_that_is_new_to_the_network_gets_the_baseline():
     model = train_on(CITY.select(["pm25", "no2"]), BriefOptions(model="gru"))
-    cube = changed(CITY, np.s_[:, TEST_FROM], 33.0).select(["pm25", "no2", "o3"])
-    variables, quantiles = forecast(model, cube, np.array([TEST_FROM]))
+    cube = CITY.select(["pm25", "no2", "o3"])
+    variables, quantiles, _ = forecast(model, cube, np.array([TEST_FROM]))
     assert variables == ("pm25", "no2", "o3")
-    assert (quantiles[..., 2, 2] == 33).all()
+    expected = forecast(baseline_model(("o3",)), cube, np.array([TEST_FROM])).quantiles
+    np.testing.assert_array_equal(quantiles[..., 2, :], expected[..., 0, :])
 
 
 def test_neither_the_workers_nor_a_second_run_change_a_model():

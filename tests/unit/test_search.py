@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shared.modelling.dataset import Facts
 from shared.modelling.options import TrainingOptions
 from shared.modelling.plan import TrainingError, plan
 from shared.modelling.trials import Outcome
@@ -44,7 +45,7 @@ def test_only_the_original_moves_depend_on_an_optimum_at_the_centre():
 
 def follow(options, score):
     """Run a plan with made-up scores; returns its waves and the winning trial."""
-    waves, seen = plan(TrainingOptions(**options)), []
+    waves, seen = plan(TrainingOptions(**options), Facts(training_days=100)), []
     seen.append(next(waves))
     while True:
         try:

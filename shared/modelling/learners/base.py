@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from shared.modelling.features import Batch, Singles
+from shared.modelling.features import Batch
 from shared.packing import Arrays
-from shared.readings.trailing import Floats
+from shared.readings.trailing import Floats, Singles
 
 # Called often with the share of the trial that is done. It may raise to cancel.
 Report = Callable[[float], None]

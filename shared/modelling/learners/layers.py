@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shared.modelling.features import STEPS
+from shared.modelling.recipes import STEPS
 
 CONVOLUTION_CHANNELS = 64
 KERNEL = 3
@@ -45,7 +45,9 @@ class CausalConvolution(nn.Module):
         self.convolution = nn.Conv1d(inputs, CONVOLUTION_CHANNELS, KERNEL)
 
     def forward(self, steps: Tensor) -> Tensor:
-        return torch.relu(self.convolution(functional.pad(steps.mT, (KERNEL - 1, 0)))).mT
+        return torch.relu(
+            self.convolution(functional.pad(steps.transpose(-1, -2), (KERNEL - 1, 0)))
+        ).transpose(-1, -2)
 
 
 class GraphConvolution(nn.Module):
@@ -83,49 +85,3 @@ class GraphAttention(nn.Module):
         self.weights = weights.detach()
         gathered = (weights @ messages).transpose(1, 2)
         return functional.elu(gathered.mean(dim=2) if self.last else gathered.flatten(2))
-
-
-class BlendHead(nn.Module):
-    """All leads at once, as a learned blend of recent levels plus a correction.
-
-    Weights vary smoothly over the leads, through a small learned basis.
-    """
-
-    HIDDEN = 128
-    ANCHORS = 5
-
-    def __init__(self, inputs: int, horizon: int, targets: int, *, whole_series: bool):
-        super().__init__()
-        lead = torch.arange(1.0, horizon + 1)
-        decays = [torch.exp(-lead / hours) for hours in (2, 6, 18, 54)]
-        cycles = [
-            wave(2 * torch.pi * lead / period) for period in (24, 12, 8) for wave in (torch.sin, torch.cos)
-        ]
-        self.basis = nn.Parameter(torch.stack([torch.ones(horizon), *decays, *cycles], dim=1))
-        self.hidden = nn.Sequential(nn.Linear(inputs, self.HIDDEN), nn.GELU(), nn.Dropout(0.1))
-        self.coefficients = nn.Linear(self.HIDDEN, self.basis.shape[1] * targets * (self.ANCHORS + 1))
-        nn.init.zeros_(self.coefficients.weight)
-        nn.init.zeros_(self.coefficients.bias)
-        # It starts as a fair forecast: the last value fading into the slow mean and the daily cycle.
-        fading, none = torch.exp(-lead / 12), torch.zeros(horizon)
-        seasonal = (
-            [0.7 * (1 - torch.exp(-lead / 24)), none + 0.8, -0.8 * fading] if whole_series else [none] * 3
-        )
-        start = torch.stack([fading, *seasonal, none, none], dim=1)
-        self.start = nn.Parameter(start[:, None].repeat(1, targets, 1))
-        self.same_hour = torch.arange(horizon) % STEPS
-
-    def forward(self, state: Tensor, own: Tensor, steps: Tensor, slow: Tensor, profile: Tensor) -> Tensor:
-        """`own` is the series to predict and `steps` its target's channels, both by (step, target)."""
-        level = own.mean(dim=2, keepdim=True)
-        anchors = torch.broadcast_tensors(  # type: ignore[no-untyped-call]
-            own[:, :, -1:] - level,
-            slow[:, :, None] - steps[..., 0].mean(dim=2, keepdim=True),
-            profile[:, :, self.same_hour],
-            profile[:, :, -1:],
-            steps[:, :, -1:, :, 2],
-            torch.ones_like(level),
-        )
-        coefficients = 0.1 * self.coefficients(self.hidden(state)).unflatten(-1, (self.basis.shape[1], -1))
-        weights: Tensor = self.start + (self.basis @ coefficients).unflatten(-1, self.start.shape[1:])
-        return level + (weights * torch.stack(anchors, dim=-1)).sum(dim=-1)

@@ -7,8 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shared.modelling.budgets import Settings
-from shared.modelling.features import Batch
-from shared.modelling.learners.layers import BlendHead, Encoder, GraphAttention, GraphConvolution
+from shared.modelling.learners.heads import BlendHead, Decoder
+from shared.modelling.learners.inputs import Inputs
+from shared.modelling.learners.layers import Encoder, GraphAttention, GraphConvolution
 from shared.modelling.recipes import Recipe
 from shared.readings.trailing import Floats
 
@@ -21,25 +22,30 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def tensors(inputs: Inputs) -> list[Tensor]:
+    return [torch.as_tensor(array, device=device()) for array in inputs]
+
+
 class Shape(NamedTuple):
     horizon: int
+    targets: int
     known_stations: int
-    example: Batch  # any batch, for the sizes of its arrays
 
 
 class Network(nn.Module):
-    def __init__(
-        self, recipe: Recipe, settings: Settings, shape: Shape, component: int | None, adjacency: Floats
-    ):
+    def __init__(self, recipe: Recipe, settings: Settings, shape: Shape, example: Inputs, adjacency: Floats):
         super().__init__()
-        self.component, self.horizon = component, shape.horizon
-        self.targets = shape.example.profile.shape[-1]
+        self.horizon, self.targets = shape.horizon, shape.targets
+        self.noise, self.dropping = settings.noise, settings.dropout
         self.by_variable = recipe.mixing is not None and recipe.graph == "variables"
-        self.in_context = recipe.style.features == "context"
+        self.in_context, self.is_linear = recipe.style.features == "context", recipe.encoder == "none"
         self.adjacency = torch.as_tensor(adjacency, dtype=torch.float32, device=device())
+        if self.is_linear:
+            self.blend = BlendHead(0, example)
+            self.to(device())
+            return
 
-        inputs = self._node_inputs(*_tensors(shape.example)[:4]).shape[-1]
-        self.encoder = Encoder(recipe.encoder, inputs, settings.widths)
+        self.encoder = Encoder(recipe.encoder, example.sequence.shape[-1], settings.widths)
         width, layers = self.encoder.width, settings.graph_layers if recipe.mixing else 0
         self.graph = nn.ModuleList(
             GraphAttention(width, settings.heads, last=layer == layers - 1)
@@ -52,57 +58,60 @@ class Network(nn.Module):
         if self.in_context:
             self.identity = nn.Embedding(shape.known_stations + 1, IDENTITY_WIDTH)
             nn.init.normal_(self.identity.weight, std=0.1)
-            state += (
-                IDENTITY_WIDTH + shape.example.summary[0, 0, :, 1:].size + shape.example.calendar.shape[-1]
+            state += IDENTITY_WIDTH + example.slower[0, 0].size + example.overview.shape[-1]
+            self.hidden = nn.Sequential(
+                nn.Linear(state, settings.hidden), nn.GELU(), nn.Dropout(self.dropping)
             )
-            self.blend = BlendHead(state, shape.horizon, self.targets, whole_series=component is None)
+            self.blend = BlendHead(settings.hidden, example, self.dropping)
+            self.decoder = Decoder(settings.hidden, example) if recipe.outside else None
         else:
             self.linear = nn.Linear(state, shape.horizon * self.targets)
         self.to(device())
 
-    def forward(self, batch: Batch) -> Tensor:
-        """Scaled forecasts, (example, node, lead, target)."""
-        steps, modes, calendar, summary, profile, identity, present = _tensors(batch)
-        inputs = self._node_inputs(steps, modes, calendar, summary)
-        state: Tensor = self.encoder(inputs.flatten(0, 1)).unflatten(0, inputs.shape[:2])
+    def forward(
+        self,
+        sequence: Tensor,
+        identity: Tensor,
+        present: Tensor,
+        slower: Tensor,
+        overview: Tensor,
+        own: Tensor,
+        anchors: Tensor,
+        cycles: Tensor,
+        prior: Tensor,
+        ahead: Tensor,
+    ) -> Tensor:
+        """From the arrays of `Inputs` to scaled forecasts, (example, node, lead, target)."""
+        if self.is_linear:
+            return cast(Tensor, prior + self.blend(None, own, anchors, cycles))
+        if self.training and self.in_context:
+            # A year holds only some fifty spells of weather, which a network would otherwise learn by heart.
+            sequence = sequence * self._factors(sequence[:, :, :1]) + self.noise / 2 * torch.randn_like(
+                sequence[:, :, :1]
+            )
+            slower = slower + self.noise * torch.randn_like(slower)
+            overview, own = overview * self._factors(overview), functional.dropout(own, self.dropping / 2)
+            identity = identity * (torch.rand(identity.shape, device=identity.device) > ANONYMOUS_SHARE)
+        state = self._encode(sequence, present)
+        if not self.in_context:
+            return cast(Tensor, self.linear(state).unflatten(-1, (self.horizon, self.targets)))
+        state = self.hidden(torch.cat([state, self.identity(identity), slower.flatten(2), overview], dim=-1))
+        own = torch.cat([own, slower[:, :, : self.targets]], dim=-1)
+        forecast: Tensor = prior + self.blend(state, own, anchors, cycles)
+        return forecast + self.decoder(state, ahead, anchors, cycles, prior) if self.decoder else forecast
+
+    def _factors(self, like: Tensor) -> Tensor:
+        return functional.dropout(torch.exp(self.dropping * torch.randn_like(like)), self.dropping)
+
+    def _encode(self, sequence: Tensor, present: Tensor) -> Tensor:
+        state: Tensor = self.encoder(sequence.flatten(0, 1)).view(*sequence.shape[:2], -1)
         if self.graph:
-            edges = self._edges(present)
+            # Silent stations send nothing, and every node keeps its self-loop.
+            loops = torch.eye(len(self.adjacency), device=present.device)
+            edges = loops + (
+                self.adjacency[None] if self.by_variable else self.adjacency * present[:, None, :]
+            )
             for layer in self.graph:
                 # Without the skip, smoothing would erase a station's own level.
                 state = state + self.dropout(layer(state, edges))
-        if self.by_variable:
-            state = state[:, None, : self.targets].flatten(2)
-        if not self.in_context:
-            return cast(Tensor, self.linear(state).unflatten(-1, (self.horizon, self.targets)))
-        if self.training:
-            identity = identity * (torch.rand(identity.shape, device=identity.device) > ANONYMOUS_SHARE)
-        # The slow mean itself is left out: it tells the date, and so lets the network memorise episodes.
-        trends = summary[..., 1:].flatten(2)
-        state = torch.cat([state, self.identity(identity), trends, calendar[:, :, -1]], dim=-1)
-        steps = steps[..., : self.targets, :]
-        own = steps[..., 0] if self.component is None else modes[..., self.component]
-        return cast(Tensor, self.blend(state, own, steps, summary[:, :, : self.targets, 0], profile))
-
-    def _node_inputs(self, steps: Tensor, modes: Tensor, calendar: Tensor, summary: Tensor) -> Tensor:
-        """(example, node, step, input), where a node is a station or, on a graph of variables, a variable."""
-        steps = steps.clone()
-        if self.in_context:
-            steps[..., 0] -= summary[:, :, None, :, 0]
-            modes = modes - modes.mean(dim=2, keepdim=True)
-        if self.component is not None:
-            steps[..., : self.targets, 0], modes = modes[..., self.component], modes[..., :0]
-        if not self.by_variable:
-            return torch.cat([steps.flatten(3), modes.flatten(3), calendar], dim=-1)
-        variables = steps.shape[3]
-        modes = functional.pad(modes, (0, 0, 0, variables - self.targets))
-        calendar = calendar[..., None, :].expand(-1, -1, -1, variables, -1)
-        return torch.cat([steps, modes, calendar], dim=-1)[:, 0].transpose(1, 2)
-
-    def _edges(self, present: Tensor) -> Tensor:
-        """Silent stations send nothing, and every node keeps its self-loop."""
-        loops = torch.eye(len(self.adjacency), device=present.device)
-        return loops + self.adjacency * (present[:, None, :] | self.by_variable)
-
-
-def _tensors(batch: Batch) -> list[Tensor]:
-    return [torch.as_tensor(array, device=device()) for array in batch]
+        return state[:, None, : self.targets].flatten(2) if self.by_variable else state

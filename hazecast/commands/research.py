@@ -1,83 +1,26 @@
-"""Commands that work on files, with no server."""
+"""The papers' methods on files, with no server."""
 
-import os
 import sys
-from datetime import datetime
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 from hazecast import terminal
+from hazecast.commands.arguments import (
+    DEFAULT_WORKERS,
+    Readings,
+    Standard,
+    Workers,
+    parsed_time,
+    require_writable,
+)
 from hazecast.commands.flags import flags_for
-from shared.aqi.ids import DEFAULT_STANDARD, StandardId
+from shared.aqi.ids import DEFAULT_STANDARD
 from shared.decomposition.spec import DEFAULT_MAX_GAP_HOURS, DecompositionSpec
 from shared.errors import InputError
 from shared.modelling.budgets import BudgetName
-from shared.modelling.options import HORIZON, TrainingOptions
 from shared.readings.variables import Series
-
-# Each worker holds its own copy of the training examples.
-DEFAULT_WORKERS = min(os.cpu_count() or 1, 4)
-
-Readings = Annotated[Path, Argument(help="Canonical CSV, plain or .gz.", exists=True, dir_okay=False)]
-Workers = Annotated[
-    int, Option(min=1, help="Processes that train side by side. It does not change the result.")
-]
-Standard = Annotated[StandardId, Option(help="The standard of the variable `aqi`.")]
-
-
-def _time(flag: str, text: str) -> datetime:
-    from shared.readings.table import parse_time
-
-    try:
-        return parse_time(text)
-    except InputError as error:
-        raise InputError(f"{flag}: {error}") from None
-
-
-@flags_for("options", TrainingOptions)
-def backtest(
-    readings: Readings,
-    stations: Annotated[Path, Option(exists=True, dir_okay=False, help="The stations' CSV.")],
-    test_from: Annotated[
-        str, Option(metavar="TIME", help="The first origin. Training sees only earlier hours.")
-    ],
-    every: Annotated[int, Option(min=1, metavar="HOURS", help="From one origin to the next.")],
-    out: Annotated[Path, Option(help="The forecast file to write, as Parquet.")],
-    options: TrainingOptions,
-    horizon: Annotated[int, Option(min=1, max=HORIZON, help="Hours ahead.")] = HORIZON,
-    standard: Standard = DEFAULT_STANDARD,
-    workers: Workers = DEFAULT_WORKERS,
-) -> None:
-    """Train on the past, forecast from every origin, and score the forecasts beside persistence."""
-    from hazecast.files import load_cube, require_writable
-    from shared.aqi.catalogue import with_aqi
-    from shared.modelling import backtest as scoring
-    from shared.modelling.dataset import build_dataset
-    from shared.modelling.forecasting import forecast
-    from shared.modelling.local import train
-
-    require_writable(out)
-    start, cube = _time("--test-from", test_from), load_cube(readings, stations)
-    origins = scoring.origins_from(cube, start, every, horizon)
-    dataset = build_dataset(cube.between(0, origins[0]), standard, options.targets, options.inputs)
-    with terminal.progress_bar(f"Training {options.model}") as report:
-        model, history = train(dataset, options, horizon, workers, report)
-    forecasts = forecast(model, cube, origins)
-    scoring.forecast_table(cube, origins, forecasts).write_parquet(out)
-
-    description = model.description
-    form = f", {description.recipe.form}" if description.recipe.decomposition else ""
-    terminal.out.print(
-        f"{description.name}{form}; trials: {len(history)}; "
-        f"other inputs: {', '.join(description.inputs) or 'none'}\n"
-        f"{len(origins)} origins at {len(cube.stations)} stations, written to {out}"
-    )
-    scores = scoring.score(with_aqi(cube, standard) if "aqi" in dataset.targets else cube, origins, forecasts)
-    leads = next(iter(scores.values()))
-    terminal.print_table(["lead, hours", *leads], [[name, *row.values()] for name, row in scores.items()])
 
 
 @flags_for("spec", DecompositionSpec)
@@ -101,22 +44,21 @@ def decompose(
     """Split one station's hourly series into modes."""
     import polars as pl
 
-    from hazecast.files import load_cube, require_writable
     from shared.aqi.catalogue import with_aqi
     from shared.decomposition import engine
     from shared.decomposition.series import bridged_series, centre_periods, require_affordable
+    from shared.readings.files import load_cube
     from shared.readings.hourly import HOUR
     from shared.readings.table import TIME_FORMAT
 
-    for path in filter(None, (out, plot)):
-        require_writable(path)
+    require_writable(out, plot)
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError("--plot: the name must end in .png, .svg or .pdf")
     cube = load_cube(readings, stations, station)
     if len(cube.stations) > 1:
         raise InputError(f"choose one with --station: {', '.join(each.id for each in cube.stations[:20])}")
     cube = with_aqi(cube, standard).during(
-        _time("--from", start) if start else None, _time("--to", end) if end else None
+        parsed_time("--from", start) if start else None, parsed_time("--to", end) if end else None
     )
     series = bridged_series(cube, variable, max_gap_hours)
     require_affordable(len(series.values), spec)
@@ -159,8 +101,8 @@ def reproduce(
     workers: Workers = DEFAULT_WORKERS,
 ) -> None:
     """Run a paper's experiments on your readings, with and without their look at the future."""
-    from hazecast.files import load_cube, require_writable
     from hazecast.reproduce import anhui_report, nanning_report
+    from shared.readings.files import load_cube
 
     out = out or Path(f"{paper}.html")
     require_writable(out)
@@ -169,7 +111,6 @@ def reproduce(
     cube = load_cube(readings, stations, station)
     with terminal.progress_bar(f"Reproducing the {paper.title()} paper") as report:
         if paper == "nanning":
-            import_module("shared.modelling.learners.trees")  # so that a missing extra is reported now
             page = nanning_report.reproduce(cube, budget, workers, report)
         else:
             page = anhui_report.reproduce(cube, budget, workers, report, located=stations is not None)

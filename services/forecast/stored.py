@@ -1,0 +1,68 @@
+"""Finding stored forecasts, and wording what they have in common."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, func, or_, select, true
+
+from services.forecast.outlook import Outlook
+from services.forecast.tables import forecasts
+from shared.aqi.ids import StandardId
+from shared.settings import settings
+from shared.storage.tables import models, stations
+
+
+class Stored(NamedTuple):
+    station: str
+    origin: datetime
+    issued_at: datetime
+    last_observed: datetime | None
+    name: str
+    version: int
+    outlook: Outlook
+
+    @property
+    def stale(self) -> bool:
+        fresh_since = datetime.now(UTC) - timedelta(hours=settings().stale_after_hours)
+        return self.last_observed is None or self.last_observed < fresh_since
+
+    def heading(self) -> dict[str, Any]:
+        return {
+            "station": self.station,
+            "origin": self.origin,
+            "issued_at": self.issued_at,
+            "last_observed": self.last_observed,
+            "stale": self.stale,
+            "standard": self.outlook.standard,
+            "model": {"name": self.name, "version": self.version},
+            "weather": self.outlook.weather(),
+        }
+
+    def reply(self, leads: slice = slice(None)) -> dict[str, Any]:
+        return self.heading() | {"hours": self.outlook.hours(self.origin, leads)}
+
+
+def forecasts_of(network: str, version: int | None) -> Select[Any]:
+    """By that version, else those that were served. A station that has moved leaves its old ones behind."""
+    columns = forecasts.c["station", "origin", "issued_at", "last_observed"]
+    return (
+        select(*columns, func.coalesce(models.c.name, "baseline"), forecasts.c.version, forecasts.c.packed)
+        .outerjoin_from(forecasts, models, forecasts.c.version == models.c.version)
+        .where(or_(models.c.network == network, models.c.network.is_(None)))
+        .where(forecasts.c.live if version is None else forecasts.c.version == version)
+    )
+
+
+def newest_of_each(network: str, version: int | None, *conditions: ColumnElement[bool]) -> Select[Any]:
+    """For the network's stations that meet the conditions, in order."""
+    own = forecasts_of(network, version).where(forecasts.c.station == stations.c.id)
+    newest = own.order_by(forecasts.c.origin.desc()).limit(1).lateral()
+    query = select(newest).select_from(stations).join(newest, true())
+    return query.where(stations.c.network == network, *conditions).order_by(stations.c.id)
+
+
+def load(connection: Connection, query: Select[Any], standard: StandardId | None) -> list[Stored]:
+    return [
+        Stored._make([*row[:-1], Outlook.from_bytes(row.packed).in_standard(standard)])
+        for row in connection.execute(query)
+    ]

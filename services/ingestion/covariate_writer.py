@@ -1,0 +1,19 @@
+"""Storing weather and declared inputs."""
+
+import polars as pl
+from sqlalchemy import Connection, insert, text
+
+from shared.storage.copying import stage
+from shared.storage.tables import outbox
+
+_UPSERT = text("""
+    INSERT INTO covariates SELECT * FROM incoming_covariates ORDER BY time, variable, station, issued
+    ON CONFLICT (network, time, variable, station, issued)
+    DO UPDATE SET value = excluded.value WHERE covariates.value <> excluded.value
+""")
+
+
+def store_covariates(connection: Connection, network: str, values: pl.DataFrame) -> None:
+    stage(connection, "covariates", values.with_columns(network=pl.lit(network)))
+    if connection.execute(_UPSERT).rowcount:
+        connection.execute(insert(outbox).values(network=network))

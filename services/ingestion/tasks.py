@@ -1,0 +1,52 @@
+"""The Celery task of the ingestion queue: fetch a network's weather."""
+
+import logging
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from celery import shared_task
+from sqlalchemy import func, select, update
+
+from services.ingestion import open_meteo
+from services.ingestion.covariate_writer import store_covariates
+from services.ingestion.dispatch import WEATHER_TASK
+from services.ingestion.tables import weather_fetches
+from shared.errors import UnavailableError
+from shared.modelling.dataset import MAX_HISTORY
+from shared.readings.geography import centre_of
+from shared.storage.database import transaction
+from shared.storage.networks import stations_of
+from shared.storage.tables import readings
+
+# The global weather models run four times a day.
+FETCH_EVERY = timedelta(hours=6)
+
+log = logging.getLogger(__name__)
+
+
+@shared_task(name=WEATHER_TASK)
+def fetch_weather(network: str) -> None:
+    own = weather_fetches.c.network == network
+    with transaction() as connection:
+        if not (stations := stations_of(connection, network)):
+            return
+        backfilled_from = connection.scalar(select(weather_fetches.c.backfilled_from).where(own))
+        oldest = select(func.min(readings.c.time))
+        starts = [connection.scalar(oldest.where(readings.c.station == station.id)) for station in stations]
+    place, now = centre_of(stations), datetime.now(UTC)
+    changes: dict[str, Any] = {"due_at": now + FETCH_EVERY, "error": None}
+    try:
+        forecast = open_meteo.fetch_forecast(place)
+        with transaction() as connection:
+            store_covariates(connection, network, forecast)
+        first = max(min(filter(None, starts), default=now), now - MAX_HISTORY)
+        if first < (last := backfilled_from or now - open_meteo.RECENT):
+            past = open_meteo.fetch_past(place, first.date(), last.date())
+            with transaction() as connection:
+                store_covariates(connection, network, past)
+            changes["backfilled_from"] = first
+    except UnavailableError as error:
+        log.warning("no weather for network %r: %s", network, error)
+        changes = {"error": str(error)}
+    with transaction() as connection:
+        connection.execute(update(weather_fetches).where(own).values(changes))

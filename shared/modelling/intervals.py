@@ -1,0 +1,36 @@
+"""From a median to quantiles. Bounds lie a calibrated number of spreads from it, on the learner's scale."""
+
+import numpy as np
+
+from shared.modelling.model import QUANTILES
+from shared.readings.trailing import Floats, Singles
+
+_SIDES = 2 * np.array(list(QUANTILES.values())) - 1
+# Of a Laplace distribution whose mean error is 1.
+UNCALIBRATED: Floats = -np.log(1 - np.abs(_SIDES)) * np.sign(_SIDES)
+MIN_ERRORS = 30
+# A model's advantage is a little smaller in later months than just after its training hours.
+WIDENING = 1.03
+
+
+def offsets_from(errors: Singles, reference: Singles, reference_at_large: Singles) -> Floats:
+    """(lead, target, quantile) from errors (example, lead, target) in spreads.
+
+    A few weeks of validation may be unusually calm or wild. So they only say how the model's `errors`
+    compare with those of a `reference` rule, whose errors over all of the history give the size. Bounds
+    are symmetric, as one period's bias says little about the next.
+    """
+    lead = np.log(np.arange(1, errors.shape[1] + 1))
+    nearness = np.exp(-(((lead[:, None] - lead) / 0.3) ** 2))
+    own, rival = (np.tensordot(nearness, np.nan_to_num(_sizes(each)), 1) for each in (errors, reference))
+    ratio = np.divide(own, rival, out=np.ones_like(own), where=rival > 1e-6)
+    sizes = np.nan_to_num(_sizes(reference_at_large), nan=-1)
+    sizes = np.where(sizes < 0, np.abs(UNCALIBRATED), sizes) * ratio * WIDENING
+    return np.sort(sizes * np.sign(_SIDES), axis=-1)
+
+
+def _sizes(errors: Singles) -> Floats:
+    sizes = np.full((*errors.shape[1:], len(_SIDES)), np.nan)
+    if (enough := (~np.isnan(errors)).sum(axis=0) >= MIN_ERRORS).any():
+        sizes[enough] = np.nanquantile(np.abs(errors[:, enough]), np.abs(_SIDES), axis=0).T
+    return sizes

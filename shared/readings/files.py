@@ -1,0 +1,71 @@
+"""Whole files, for the commands that need no server. A result on part of one would mislead, so any bad
+row is an error.
+"""
+
+import logging
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import mode
+
+import polars as pl
+
+from shared.errors import InputError
+from shared.readings.covariates import NO_COVARIATES, as_covariates, read_inputs, read_weather
+from shared.readings.cube import Cube
+from shared.readings.geography import centre_of
+from shared.readings.hourly import hourly_means
+from shared.readings.stations import Station, read_stations
+from shared.readings.table import Parsed, list_faults, merge_repeats, read_readings
+
+log = logging.getLogger(__name__)
+
+
+def _sound_rows(path: Path, read: Callable[[Path], Parsed]) -> pl.DataFrame:
+    parsed = read(path)
+    if faults := parsed.rejected:
+        raise InputError(f"{path} has rows that cannot be read:{list_faults(faults)}")
+    return parsed.accepted
+
+
+def load_covariates(weather: Path | None, inputs: Path | None) -> pl.DataFrame:
+    given = [(path, read) for path, read in ((weather, read_weather), (inputs, read_inputs)) if path]
+    return pl.concat([NO_COVARIATES, *(as_covariates(_sound_rows(path, read)) for path, read in given)])
+
+
+def load_cube(
+    readings: Path, stations: Path | None, station: str | None = None, *, exactly_those: bool = False
+) -> Cube:
+    """The stations that have readings, or the one named, or exactly those of the stations file."""
+    rows = _sound_rows(readings, read_readings)
+    reporting, listed = set(rows["station"].unique()), read_stations(stations) if stations else []
+    if station is not None and station not in reporting:
+        raise InputError(f"{readings} has no station {station!r}; it has {', '.join(sorted(reporting)[:20])}")
+    known = [each for each in listed if each.id in reporting]
+    if stations and not known:
+        raise InputError(f"{stations} lists none of the stations of {readings}, such as {min(reporting)!r}")
+    unlisted = sorted(reporting - {each.id for each in known})
+    if known and unlisted:
+        fate = (
+            "left out"
+            if exactly_those
+            else "taken to be hourly, at the network's centre and in its time zone"
+        )
+        log.warning("%s does not list %s: %s", stations, ", ".join(map(repr, unlisted[:20])), fate)
+    known = listed if exactly_those else known + _stand_ins(unlisted, known, rows)
+    known = [each for each in known if station in (None, each.id)]
+    measured = merge_repeats(rows).filter(pl.col("time") <= datetime.now(UTC))
+    return Cube.from_hourly(hourly_means(measured, known), known)
+
+
+def _stand_ins(ids: list[str], known: list[Station], readings: pl.DataFrame) -> list[Station]:
+    """With no station known, hours begin where the rows do."""
+    if known:
+        (latitude, longitude), zone = centre_of(known), mode(each.timezone for each in known)
+    else:
+        zones, minutes = {30: "Asia/Kolkata", 15: "Asia/Kathmandu"}, readings["time"].dt.minute().unique()
+        latitude, longitude, zone = 0, 0, zones.get(minutes[0], "UTC") if len(minutes) == 1 else "UTC"
+    return [
+        Station.model_construct(id=name, name=name, latitude=latitude, longitude=longitude, timezone=zone)
+        for name in ids
+    ]
