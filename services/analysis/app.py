@@ -14,7 +14,7 @@ from shared.modelling.dataset import MAX_HISTORY, build_dataset
 from shared.modelling.grey_relational import MIN_ROWS, THRESHOLD, Normalisation, Ranking, rank_cube
 from shared.readings.stations import Id
 from shared.readings.variables import Pollutant, Series
-from shared.storage.covariates import with_covariates
+from shared.storage.covariates import load_covariates
 from shared.storage.database import transaction
 from shared.storage.networks import standard_of, stations_of
 from shared.storage.readings import load_cube, load_series_cube, recent_span, span_of_rows
@@ -80,6 +80,9 @@ def training_dataset(request: DatasetRequest) -> Response:
         )
         if not (span := recent_span(connection, stations, MAX_HISTORY)):
             raise InputError(f"network {request.network!r} has no readings")
-        cube = with_covariates(connection, load_cube(connection, stations, *span))
-    dataset = build_dataset(cube, standard, request.targets, request.inputs)
+        cube = load_cube(connection, stations, *span)
+        covariates = load_covariates(connection, cube)
+    dataset = build_dataset(
+        cube.with_covariates(covariates), standard, request.targets, request.inputs, covariates
+    )
     return Response(dataset.to_bytes(), media_type=packing.MEDIA_TYPE)

@@ -21,7 +21,7 @@ from shared.readings.cube import Cube
 from shared.readings.hourly import HOUR
 from shared.readings.stations import Station
 from shared.readings.variables import POLLUTANTS
-from shared.storage.covariates import with_covariates
+from shared.storage.covariates import load_covariates
 from shared.storage.database import lock, transaction
 from shared.storage.networks import standard_of, stations_of
 from shared.storage.readings import finished_until, load_hourly, newest_hours
@@ -51,7 +51,7 @@ def _issue_all(
     live = connection.scalar(select(live_models.c.version).where(live_models.c.network == network))
     live, standard = live or BASELINE_VERSION, standard_of(connection, network)
     cube, origin, stations = (
-        with_covariates(connection, cube),
+        cube.with_covariates(load_covariates(connection, cube)),
         cube.time_at(cube.hours - 1),
         list(cube.stations),
     )

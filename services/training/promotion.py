@@ -15,7 +15,7 @@ from shared.modelling.model import Model
 from shared.modelling.recipes import HORIZON
 from shared.readings.cube import Cube
 from shared.readings.hourly import HOUR
-from shared.storage.covariates import with_covariates
+from shared.storage.covariates import load_covariates
 from shared.storage.database import lock
 from shared.storage.networks import stations_of
 from shared.storage.readings import load_hourly
@@ -71,7 +71,7 @@ def _errors(
         load_hourly(connection, stations, first, end), stations, first, end + HORIZON * HOUR
     )
     cube, count = (
-        with_covariates(connection, cube),
+        cube.with_covariates(load_covariates(connection, cube)),
         max(TESTED_STATION_ORIGINS // len(stations), MIN_TESTED_ORIGINS),
     )
     origins = np.unique(np.linspace(cube.hour_at(start) - 1, cube.hour_at(end) - 2, count).astype(np.int64))

@@ -6,6 +6,7 @@ Arrays are (station, hour, variable, ...), on the learner's scale.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shared.readings.geography import displacements_km
 from shared.readings.trailing import (
@@ -38,6 +39,7 @@ class Context(NamedTuple):
     summary: Singles  # the means are taken from the slow one
     cycles: Singles  # of the targets: how far this hour of the day lies from its day's mean
     gradients: Singles  # of the targets' departures, eastward and northward at each of GRADIENT_KM
+    blank: NDArray[np.bool_]  # (hour, variable): no station has measured it in the slow window
 
 
 def context_of(scaled: Floats, targets: int, positions: Floats) -> Context:
@@ -75,8 +77,17 @@ def context_of(scaled: Floats, targets: int, positions: Floats) -> Context:
         for axis in (east, north):
             ahead, behind = (ring * np.maximum(side * axis / distance, 0) ** 2 for side in (1, -1))
             gradients.append(_among(ahead, local, doubt=0.05) - _among(behind, local, doubt=0.05))
-    parts = [filled, observed, nearby, regional], summary, cycles, gradients
-    return Context(*(np.stack(arrays, axis=-1, dtype=np.float32) for arrays in parts))
+    return Context(
+        steps=_stacked(filled, observed * 1.0, nearby, regional),
+        summary=_stacked(*summary),
+        cycles=_stacked(*cycles),
+        gradients=_stacked(*gradients),
+        blank=np.isnan(own_slow).min(axis=0),
+    )
+
+
+def _stacked(*arrays: Floats) -> Singles:
+    return np.stack(arrays, axis=-1, dtype=np.float32)
 
 
 def _among(weights: Floats, values: Floats, doubt: float = 0.0) -> Floats:

@@ -83,7 +83,7 @@ def build_dataset(
 ) -> Dataset:
     """Split in time order, then choose targets and inputs from the training part alone.
 
-    `later_weather` is a backtest's weather file. It only tells which variables will be forecast.
+    `later_weather` may have been issued after the cube's end. It only tells which variables will be forecast.
     """
     cube = cube.between(cube.hours - MAX_HISTORY // timedelta(hours=1), cube.hours)
     reported = cube.reported()

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from shared.decomposition.spec import DecompositionSpec
 from shared.modelling import spread
-from shared.modelling.context import FRESH_HOURS, LONG_DAYS, SLOW_HOURS, VALUE, Context, context_of
+from shared.modelling.context import FRESH_HOURS, LONG_DAYS, SLOW, SLOW_HOURS, VALUE, Context, context_of
 from shared.modelling.outside import OFFSETS, Outside
 from shared.modelling.recipes import HORIZON, STEPS, Source, Style
 from shared.modelling.scaling import Scaler
@@ -122,7 +122,8 @@ class Features:
             filled = first_present(recent, mean_present(recent, 0), trailing_mean(scaled, SLOW_HOURS), 0.0)
             channels = [filled] if style.features == "lags" else [filled, ~np.isnan(scaled)]
             steps = np.stack(channels, axis=-1, dtype=np.float32)
-            self._context = Context(steps, *[steps[..., :0]] * 3)
+            empty = steps[..., :0]
+            self._context = Context(steps, empty, empty, empty, np.zeros(scaled.shape[1:], bool))
         # What is decomposed: a row for each station and target.
         values = self._context.steps[..., :targets, VALUE]
         self.series = values.transpose(0, 2, 1).reshape(-1, values.shape[1])
@@ -155,8 +156,12 @@ class Features:
         outside = np.zeros((*examples.stations.shape, len(OFFSETS), 0))
         if self._outside:
             outside = self._outside.at(examples.stations, examples.origins, before, random)
+        steps = context.steps[rows, hours]
+        if (blank := context.blank[hours]).any():
+            # On a network's first day, its level so far stands in for the hours before it began.
+            steps[..., VALUE] = np.where(blank, context.summary[now][:, :, None, :, SLOW], steps[..., VALUE])
         return Batch(
-            steps=context.steps[rows, hours],
+            steps=steps,
             modes=modes.astype(np.float32),
             calendar=self._calendar[self._span(examples, 1 - STEPS, HORIZON + 1)],
             summary=context.summary[now],

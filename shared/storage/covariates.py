@@ -9,12 +9,10 @@ from shared.storage.copying import copy_out, microseconds
 
 _ROWS = f"""
     SELECT variable, station, {microseconds("time")}, {microseconds("issued")}, value FROM covariates
-    WHERE network = %s AND time >= %s AND issued < %s
+    WHERE network = %s AND time >= %s
 """
 
 
-def with_covariates(connection: Connection, cube: Cube) -> Cube:
-    """The cube of a network, with what had been issued for it by its end."""
-    bounds = cube.stations[0].network, cube.start, cube.time_at(cube.hours)
-    rows: pl.DataFrame = copy_out(connection, _ROWS, bounds, COVARIATES)
-    return cube.with_covariates(rows)
+def load_covariates(connection: Connection, cube: Cube) -> pl.DataFrame:
+    """Those of the cube's network from its first hour on, whenever they were issued."""
+    return copy_out(connection, _ROWS, (cube.stations[0].network, cube.start), COVARIATES)
