@@ -7,6 +7,7 @@ import numpy as np
 
 from shared.modelling import assessment
 from shared.modelling.graphs import build_graph
+from shared.modelling.intervals import leaning
 from shared.modelling.learners.base import Fit, Report
 from shared.modelling.model import Assessment, Description, Explanation, Member, Model
 from shared.modelling.paths import dependence
@@ -91,6 +92,8 @@ def _blend(bench: Workbench, trial: Trial, members: Sequence[Model]) -> tuple[Ou
         parameters=sum(model.description.parameters for model in members),
     )
     score, blended = _assessed(bench, description, arrays)
+    for name in blended.arrays.keys() & {"offsets", "informed_offsets"}:
+        blended.arrays[name] = leaning(blended.arrays[name])
     return Outcome(score=score), blended
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from shared.modelling.model import QUANTILES
+from shared.modelling.recipes import ByLead
 from shared.readings.trailing import Floats, Singles
 
 _SIDES = 2 * np.array(list(QUANTILES.values())) - 1
@@ -11,6 +12,8 @@ UNCALIBRATED: Floats = -np.log(1 - np.abs(_SIDES)) * np.sign(_SIDES)
 MIN_ERRORS = 30
 # A model's advantage is a little smaller in later months than just after its training hours.
 WIDENING = 1.03
+# The most that costs no accuracy on validation.
+LEAN = ByLead(first=0, last=0.08)
 
 
 def offsets_from(errors: Singles, reference: Singles, reference_at_large: Singles) -> Floats:
@@ -27,6 +30,13 @@ def offsets_from(errors: Singles, reference: Singles, reference_at_large: Single
     sizes = np.nan_to_num(_sizes(reference_at_large), nan=-1)
     sizes = np.where(sizes < 0, np.abs(UNCALIBRATED), sizes) * ratio * WIDENING
     return np.sort(sizes * np.sign(_SIDES), axis=-1)
+
+
+def leaning(offsets: Floats) -> Floats:
+    """With the median raised a little towards the upper bounds, as a mean of models flattens episodes."""
+    leaned, names = offsets.copy(), list(QUANTILES)
+    leaned[..., names.index("q50")] = LEAN.by_lead(len(offsets)) * offsets[..., names.index("q90")]
+    return leaned
 
 
 def _sizes(errors: Singles) -> Floats:

@@ -34,7 +34,7 @@ class Inputs(NamedTuple):
     sequence: Singles  # (step, input); on a graph of variables the nodes are the variables
     identity: Indices
     present: NDArray[np.bool_]
-    slower: Singles  # (variable, feature): the last day, the last three, and how restless they were
+    slower: Singles  # (variable, feature): the last day, the last three, their restlessness, the slow mean
     overview: Singles  # (feature,)
     own: Singles  # (target, feature)
     anchors: Singles  # (target, anchor): differences between recent levels, which a forecast blends
@@ -114,6 +114,7 @@ def _in_context(
         region[:, :, -1] - region[:, :, -2],
         region.mean(axis=2) - level,
         np.full_like(level, 1),
+        summary[:, :, :targets, SLOW].clip(-2, 2),
     ]
     yesterday = series - level[:, :, None] - usual
     cycles = np.concatenate([np.moveaxis(batch.cycles, -1, 2), yesterday[:, :, None]], axis=2)
@@ -128,7 +129,13 @@ def _in_context(
         steps[:, :, -1:, :targets, OBSERVED] - 1,
     ]
     slower = np.stack(
-        [steps[..., VALUE].mean(axis=2), summary[..., THREE_DAYS], 2 * summary[..., VOLATILITY]], -1
+        [
+            steps[..., VALUE].mean(axis=2),
+            summary[..., THREE_DAYS],
+            2 * summary[..., VOLATILITY],
+            summary[..., SLOW],
+        ],
+        -1,
     )
     own = [np.concatenate(histories, axis=2).swapaxes(2, 3), gradients, gradients - batch.gradients[:, :, 0]]
     own += [upwind, usual[:, :, -1, :, None], now[:, :, None, [0, 2]].repeat(targets, axis=2)]
@@ -140,7 +147,6 @@ def _in_context(
     ]
     lead = np.arange(1, horizon + 1, dtype=np.float32)[:, None]
     return inputs._replace(
-        # The slow mean itself is left out: it tells the date, and so lets a learner memorise episodes.
         slower=_clipped(slower),
         overview=_clipped(_joined(2, gradients, upwind, *latest, now)),
         own=_clipped(np.concatenate(own, axis=-1)),

@@ -37,12 +37,13 @@ class TreeRows:
             fixed = [steps, modes, batch.calendar[:, 0, STEPS - 1]]
             base, scale = np.zeros(leads.shape, np.float32), np.ones(leads.shape, np.float32)
         else:
-            # Trees cannot extrapolate, so they see and predict departures from recent levels.
+            # Trees cannot extrapolate, so they see and predict departures from recent levels. The slow mean
+            # itself is left out: it tells the date, and so lets them memorise episodes.
             values = steps[..., VALUE]
             fixed = [
                 inputs.own[:, 0, target],
-                inputs.slower[:, 0, target],
-                inputs.anchors[:, 0, target],
+                inputs.slower[:, 0, target, :-1],
+                inputs.anchors[:, 0, target, :-1],
                 modes[:, -3:],
             ]
             fixed += [
