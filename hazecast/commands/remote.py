@@ -31,7 +31,18 @@ def import_(
         raise InputError("--network needs --stations, --weather or --inputs-file" if files else "name a file")
     client, complete = Client.from_settings(), True
     if stations:
-        client.put_stations(read_stations(stations), network)
+        listed = read_stations(stations)
+        named = {
+            network or station.network
+            for station in listed
+            if network or "network" in station.model_fields_set
+        }
+        if len(named) > 1 and (weather or inputs_file):
+            raise InputError(
+                f"{stations} has several networks; import each one's weather with --network alone"
+            )
+        client.put_stations(listed, network)
+        network = min(named, default=None)
     batches = [(path, read_readings, "/v1/readings") for path in files or []]
     batches += [(weather, read_weather, "/v1/weather")] if weather else []
     batches += [(inputs_file, read_inputs, "/v1/inputs")] if inputs_file else []

@@ -56,7 +56,7 @@ def best_share(part: Part, plain: Singles, informed: Singles, known: NDArray[np.
 def errors_in_spreads(part: Part, scaled: Singles) -> Singles:
     """(station-origin, lead, target), for forecasts of the part's leading examples."""
     which = slice(len(scaled))
-    errors = (part.labels(which) - scaled) / part.features.spread(part.examples.take(which), scaled)
+    errors = (part.labels(which) - scaled) / part.features.spread(part.examples.take(which), scaled.shape[2])
     return errors.reshape(-1, *errors.shape[2:])
 
 

@@ -196,9 +196,9 @@ class Features:
         """Persistence, (example, node, 1, target)."""
         return self._context.steps[self._span(examples, 0, 1)][..., : self.targets, VALUE]
 
-    def spread(self, examples: Examples, median: Singles) -> Singles:
+    def spread(self, examples: Examples, horizon: int) -> Singles:
         """What the intervals around a forecast scale with, (example, node, lead, target)."""
-        return spread.by_lead(self._spreads[self._span(examples, 0, 1)][:, :, 0], median.shape[2])
+        return spread.by_lead(self._spreads[self._span(examples, 0, 1)][:, :, 0], horizon)
 
     def labels(self, examples: Examples, horizon: int, before: int) -> Singles:
         """What followed, (example, node, lead, target). NaN from `before` on, or after a day's silence."""

@@ -74,7 +74,7 @@ def _forecast(model: Model, cube: Cube, origins: Indices, decomposer: Decomposer
         batch = features.batch(some, features.modes(some, recipe.decomposition, decomposer))
         blend = blend or Blend(description, arrays, adjacency_for(model, cube), batch)
         median, informed = blend(batch), informed_leads(batch, horizon)
-        spread, informed_hours[chunk] = features.spread(some, median), informed.sum(axis=(2, 3))
+        spread, informed_hours[chunk] = features.spread(some, horizon), informed.sum(axis=(2, 3))
         for place in range(len(QUANTILES)):
             offsets = arrays["offsets"][..., place]
             if description.sources:

@@ -56,7 +56,9 @@ def informed_leads(batch: Batch, horizon: int) -> NDArray[np.bool_]:
     """(example, node, lead, 1): where the members that read outside values have them."""
     known = ~np.isnan(batch.outside)
     if weather := [place for place, name in enumerate(batch.sources) if name in WEATHER_ERRORS]:
-        return np.asarray(known[:, :, STEPS : STEPS + horizon, weather].all(axis=-1, keepdims=True))
+        # Up to the first gap: the networks never saw weather with holes in it.
+        complete = known[:, :, STEPS : STEPS + horizon, weather].all(axis=-1, keepdims=True)
+        return np.asarray(np.logical_and.accumulate(complete, axis=2))
     return np.asarray(known.any(axis=(2, 3), keepdims=True).repeat(horizon, axis=2))
 
 

@@ -31,9 +31,7 @@ def test_weather_is_used_exported_and_marked_when_it_runs_out(platform, network,
     files = write_city(tmp_path, sites, readings.filter(pl.col("time") <= cube.time_at(origin)))
     weather = tmp_path / "weather.csv"
     foresight(cube, [origin], pressure="pressure").write_csv(weather, datetime_format=TIME_FORMAT)
-    imported = platform.command(
-        "import", files[0], "--stations", files[1], "--weather", weather, "--network", network
-    )
+    imported = platform.command("import", files[0], "--stations", files[1], "--weather", weather)
     assert "72 rows accepted" in imported.stdout, imported.stderr
     version = platform.train(network)
     model = platform.get(f"/v1/models/{version}")
