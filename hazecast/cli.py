@@ -2,7 +2,7 @@ import sys
 
 import typer
 
-from hazecast.commands import backtesting, exporting, remote, research, running
+from hazecast.commands import backtesting, converting, exporting, importing, remote, research, running
 from hazecast.commands.flags import Command
 from shared.errors import HazecastError
 
@@ -30,12 +30,19 @@ _add(
 )
 _add(
     "With the server at HAZECAST_URL and HAZECAST_KEY",
-    remote.import_,
+    importing.import_,
+    importing.openaq,
     remote.train,
     remote.forecast,
     exporting.export,
 )
-_add("On files, with no server", backtesting.backtest, research.decompose, research.reproduce)
+_add(
+    "On files, with no server",
+    converting.convert,
+    backtesting.backtest,
+    research.decompose,
+    research.reproduce,
+)
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ import polars as pl
 
 from shared.errors import HazecastError, NotFoundError, UnavailableError
 from shared.readings.stations import Station
-from shared.readings.table import TIME_FORMAT, Rejection
+from shared.readings.table import TIME_FORMAT
 from shared.settings import settings
 
 ROWS_PER_REQUEST = 50_000
@@ -54,31 +54,24 @@ class Client:
 
     def put_stations(self, stations: Iterable[Station], network: str | None = None) -> None:
         for station in stations:
-            details = station.model_dump(exclude={"id"}, exclude_unset=True) | (
+            details = station.model_dump(mode="json", exclude={"id"}, exclude_unset=True) | (
                 {"network": network} if network else {}
             )
             self.call("PUT", f"/v1/stations/{quote(station.id)}", json=details)
 
-    def post_rows(
-        self,
-        path: str,
-        rows: pl.DataFrame,
-        report: Callable[[float], None] = lambda _: None,
-        **query: str | None,
-    ) -> list[Rejection]:
-        """Returns the rows refused, numbered within `rows`."""
-        rejected = []
+    def post_rows(self, path: str, rows: pl.DataFrame, **query: str | None) -> pl.Series:
+        """Returns why each row was refused, and null for those that were not."""
+        faults = pl.repeat(None, len(rows), dtype=pl.String, eager=True).alias("fault")
         for first in range(0, len(rows), ROWS_PER_REQUEST):
             body = rows.slice(first, ROWS_PER_REQUEST).write_csv(datetime_format=TIME_FORMAT)
             receipt = self.call(
                 "POST", path, params=query, content=body, headers={"Content-Type": "text/csv"}
             )
-            rejected += [
-                Rejection(row=first + row["row"], line=None, reason=row["reason"])
-                for row in receipt["rejected"]
-            ]
-            report(min((first + ROWS_PER_REQUEST) / len(rows), 1))
-        return rejected
+            if rejected := receipt["rejected"]:
+                faults.scatter(
+                    [first + row["row"] - 1 for row in rejected], [row["reason"] for row in rejected]
+                )
+        return faults
 
     def train(self, request: dict[str, Any], report: Callable[[float], None]) -> Any:
         """Submit a job, and return it once it has succeeded."""
@@ -95,3 +88,12 @@ class Client:
 
     def forecast(self, station: str, **query: str | int | None) -> Any:
         return self.call("GET", f"/v1/forecasts/{quote(station, safe='')}", params=query)
+
+    def first_forecast(self, network: str, version: int | None) -> Any:
+        """Waits for it, as it is issued moments after the readings or the model arrive."""
+        deadline, query = time.monotonic() + 120, {"network": network, "version": version, "limit": 1}
+        while not (found := self.call("GET", "/v1/forecasts", params=query)["items"]):
+            if time.monotonic() > deadline:
+                raise NotFoundError(f"network {network!r} has no forecast yet")
+            time.sleep(POLL_SECONDS)
+        return found[0]

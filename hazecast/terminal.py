@@ -19,6 +19,7 @@ WEATHER = {
     "fallback": "missing, so this is the forecast without weather",
     "none": "none; with one, errors on days two and three are far lower",
 }
+SHOWN = 10
 SHOWN_LEADS = (1, 3, 6, 12, 24, 48, 72)
 
 
@@ -71,3 +72,38 @@ def print_forecast(forecast: Mapping[str, Any]) -> None:
         for hour in hours
     ]
     print_table(["time", "lead", f"{shown or 'pm25'} µg/m³ (80%)", "AQI", forecast["standard"]], rows)
+
+
+def print_summary(source: object, summary: Mapping[str, Any], *, with_rejections: bool = True) -> None:
+    """What was understood of a file, and what its import did or would do."""
+    stations = [each["id"] for each in summary["stations"]]
+    facts = {
+        "layout": ", ".join(summary["layouts"]),
+        "stations": _some(stations),
+        "new stations": _some(summary.get("created", [])),
+        "adjusted": _some(summary.get("adjusted", [])),
+        "unknown stations": _some(summary.get("unknown", [])),
+        "period": f"{summary['first']} to {summary['last']}",
+        "times": (
+            f"{', '.join(summary['timezones']) or 'with their own offsets'}; they mark the "
+            f"{', '.join(summary['stamps'])}"
+        ),
+        "units": ", ".join(f"{name} {' or '.join(units)}" for name, units in summary["units"].items()),
+        "ignored columns": _some(summary["ignored_columns"]),
+        "rows": f"{summary['rows']:,}",
+        "skipped": "; ".join(f"{count:,} where {reason}" for reason, count in summary["skipped"].items()),
+        "rejected": summary["rejected_rows"] and f"{summary['rejected_rows']:,}",
+    }
+    out.print(str(source))
+    for name, fact in facts.items():
+        if fact:
+            out.print(f"  {name + ':':18}{fact}")
+    for row in summary["rejected"][: SHOWN * with_rejections]:
+        out.print(
+            f"    {row['part'] or ''} {'line' if row['line'] else 'row'} "
+            f"{row['line'] or row['row']}: {row['reason']}"
+        )
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:SHOWN]) + (f" and {len(names) - SHOWN:,} more" if len(names) > SHOWN else "")

@@ -38,11 +38,16 @@ class Settings(BaseSettings):
     open_meteo_archive_url: str = "https://archive-api.open-meteo.com/v1/archive"
     open_meteo_key: SecretStr | None = None
 
+    openaq_url: str = "https://api.openaq.org/v3"
+    openaq_key: SecretStr | None = None
+    # The free tier allows 2,000.
+    openaq_requests_per_hour: float = Field(1900, gt=0)
+
     # Of the server that commands such as `hazecast import` talk to.
     url: str = _LOCAL
     key: SecretStr | None = None
 
-    def secret(self, name: Literal["database_url", "redis_url", "service_token", "key"]) -> str:
+    def secret(self, name: Literal["database_url", "redis_url", "service_token", "openaq_key", "key"]) -> str:
         value: SecretStr | None = getattr(self, name)
         if value is None:
             raise InputError(f"set HAZECAST_{name.upper()}")

@@ -20,7 +20,9 @@ def city_cube(**options):
 def write_city(folder, stations, readings):
     """Returns the paths of the readings and the stations."""
     (folder / "readings.csv").write_text(to_csv(readings))
-    table = pl.DataFrame([station.model_dump() for station in stations]).rename({"id": "station"})
+    table = pl.DataFrame([station.model_dump(exclude={"calibrations"}) for station in stations]).rename(
+        {"id": "station"}
+    )
     table.write_csv(folder / "stations.csv")
     return folder / "readings.csv", folder / "stations.csv"
 

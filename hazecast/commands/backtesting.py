@@ -41,7 +41,7 @@ def backtest(
     workers: Workers = DEFAULT_WORKERS,
 ) -> None:
     """Train on the past, forecast from every origin, and score the forecasts beside persistence."""
-    from shared.aqi.catalogue import STANDARDS, with_aqi
+    from shared.aqi.catalogue import STANDARDS, edition_at, with_aqi
     from shared.modelling import backtest as scoring
     from shared.modelling.dataset import build_dataset
     from shared.modelling.day_scores import brier_scores
@@ -87,5 +87,5 @@ def backtest(
     leads = next(iter(scores.values()))
     terminal.print_table(["lead, hours", *leads], [[name, *row.values()] for name, row in scores.items()])
     if description.covers_network and horizon == HORIZON:
-        briers = brier_scores(cube, origins, forecasts, model, STANDARDS[standard])
+        briers = brier_scores(cube, origins, forecasts, model, STANDARDS[edition_at(standard, start)])
         terminal.print_table(["Brier score", "day", "days", "model", "persistence", "base rate"], briers)

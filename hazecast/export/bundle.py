@@ -5,6 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import polars as pl
+from pydantic_core import to_json
 
 import shared
 from hazecast.export import runner
@@ -24,7 +25,13 @@ def write_bundle(folder: Path, model: Model, stations: list[Station]) -> None:
     for name in [name for name in portable.arrays if name.startswith("weights.")]:
         (folder / f"{name}.onnx").write_bytes(portable.arrays.pop(name).tobytes())
     (folder / runner.MODEL_FILE).write_bytes(portable.to_bytes())
-    rows = pl.DataFrame([station.model_dump(exclude={"name"}) for station in stations])
+    rows = pl.DataFrame(
+        [
+            each.model_dump(exclude={"name"}) | {"calibrations": to_json(each.calibrations).decode()}
+            for each in stations
+        ],
+        infer_schema_length=None,
+    )
     rows.select(pl.col("id").alias("station"), pl.col("id").alias("name"), pl.exclude("id")).write_csv(
         folder / runner.STATIONS_FILE
     )

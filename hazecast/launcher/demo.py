@@ -4,14 +4,12 @@ import sys
 from datetime import UTC, datetime
 
 from sqlalchemy import Engine
-from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from hazecast import terminal
 from hazecast.client import Client
 from services.gateway.keys import KeyRequest, create_key, revoke_keys
 from services.ingestion.registry import put_network
 from shared.aqi.ids import DEFAULT_STANDARD
-from shared.errors import NotFoundError
 from shared.readings.hourly import hour_of
 from shared.readings.synthetic import synthetic_city
 from shared.storage.tables import api_keys
@@ -35,13 +33,7 @@ def run_demo(url: str, engine: Engine) -> None:
     )
     with terminal.progress_bar("Training ssa-vmd-gru") as report:
         version = client.train({"model": "ssa-vmd-gru", "budget": "quick"}, report)["version"]
-    until_issued = Retrying(
-        retry=retry_if_exception_type(NotFoundError),
-        wait=wait_fixed(0.3),
-        stop=stop_after_delay(120),
-        reraise=True,
-    )
-    terminal.print_forecast(until_issued(client.forecast, stations[0].id, version=version))
+    terminal.print_forecast(client.first_forecast(NETWORK, version))
     terminal.out.print(
         "The data is synthetic and describes no real place. Next, in another terminal:\n\n"
         f"  curl -H 'Authorization: Bearer {key}' {url}/v1/forecasts/{stations[0].id}\n\n"

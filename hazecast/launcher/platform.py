@@ -120,7 +120,7 @@ def _programs(
         hazecast("forecast-worker", "worker", "forecast", stop_signal=signal.SIGQUIT),
         hazecast("scheduler", "scheduler"),
     ]
-    if settings().open_meteo:
+    if settings().open_meteo or settings().openaq_key:
         programs.append(hazecast("ingestion-worker", "worker", "ingestion", stop_signal=signal.SIGQUIT))
     if not split:
         return [*programs, hazecast("api", "serve", "all", f"--port={port}")]

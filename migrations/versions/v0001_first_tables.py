@@ -46,8 +46,13 @@ def _network(**options: Any) -> Column[Any]:
     return _required("network", Text, ForeignKey("networks.id"), **options)
 
 
+def _station(**options: Any) -> Column[Any]:
+    return _required("station", Text, ForeignKey("stations.id"), **options)
+
+
 def upgrade() -> None:
     _create_readings()
+    _create_sources()
     _create_covariates()
     _create_models()
     _create_forecasts()
@@ -84,13 +89,15 @@ def _create_readings() -> None:
         _required("longitude", Double),
         _required("timezone", Text),
         _required("interval_minutes", Integer),
+        Column("correction", Text),
+        _required("calibrations", JSONB),
     )
     op.create_table(
         "readings",
         Column("station", Text, primary_key=True),
         Column("time", Instant, primary_key=True),
         _stamped("received_at"),
-        *(Column(name, Double) for name in _VARIABLES.split()),
+        *(Column(name, Double) for name in [*_VARIABLES.split(), "pm25_gap"]),
     )
     # Its settings show that the library is preloaded. Without that, creating the extension ends the session.
     offered = """
@@ -103,6 +110,46 @@ def _create_readings() -> None:
             "SELECT create_hypertable('readings', 'time', chunk_time_interval => interval '90 days',"
             " create_default_indexes => false)"
         )
+
+
+def _create_sources() -> None:
+    op.create_table(
+        "overrulings",
+        _serial("id"),
+        _station(index=True),
+        _required("variable", Text),
+        _required("start", Instant),
+        _required("end", Instant),
+        _required("valid", Boolean),
+        Column("note", Text),
+        _stamped("created_at"),
+    )
+    op.create_table(
+        "devices",
+        _serial("id"),
+        _station(),
+        _required("kind", Text),
+        _required("digest", LargeBinary, unique=True),
+        _stamped("created_at"),
+    )
+    op.create_table(
+        "openaq_sources",
+        _network(primary_key=True),
+        _required("area", JSONB),
+        Column("credits", JSONB),
+        Column("error", Text),
+        _stamped("due_at"),
+    )
+    op.create_table(
+        "openaq_sensors",
+        _key("id", BigInteger),
+        _required("network", Text, ForeignKey("openaq_sources.network", ondelete="CASCADE")),
+        _station(),
+        _required("first", Instant),
+        _required("read_from", Instant),
+        _stamped("due_at"),
+    )
+    op.create_table("pauses", _key("name", Text), _required("until", Instant))
 
 
 def _create_covariates() -> None:

@@ -1,43 +1,26 @@
-from datetime import datetime
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from pydantic import Field
 
-from services.analysis.hourly_aqi import hourly_aqi
+from services.analysis import index_routes
 from shared import packing
-from shared.aqi.catalogue import STANDARDS
 from shared.aqi.ids import StandardId
-from shared.aqi.reply import Verdict
 from shared.errors import InputError
 from shared.modelling.dataset import MAX_HISTORY, build_dataset
 from shared.modelling.grey_relational import MIN_ROWS, THRESHOLD, Normalisation, Ranking, rank_cube
 from shared.readings.stations import Id
-from shared.readings.variables import Pollutant, Series
+from shared.readings.variables import Series
 from shared.storage.covariates import load_covariates
 from shared.storage.database import transaction
 from shared.storage.networks import standard_of, stations_of
-from shared.storage.readings import load_cube, load_series_cube, recent_span, span_of_rows
+from shared.storage.readings import load_cube, load_series_cube, recent_span
 from shared.web.app import Service
 from shared.web.auth import Reader, internal_router
 from shared.web.messages import DatasetRequest
-from shared.web.schemas import HourQuery, Page, Period, hour_page
+from shared.web.schemas import Period
 
 router = APIRouter(prefix="/v1", tags=["analysis"])
 internal = internal_router()
-service = Service([router, internal])
-
-
-class AqiQuery(HourQuery):
-    standard: StandardId | None = Field(None, description="Default: the network's.")
-
-
-class HourlyAqi(Verdict):
-    time: datetime
-    aqi: int | None = Field(
-        description="Null where the standard forbids an index from the pollutants present."
-    )
-    sub_indices: dict[Pollutant, int | None]
+service = Service([index_routes.router, router, internal])
 
 
 class RankingRequest(Period):
@@ -46,16 +29,6 @@ class RankingRequest(Period):
     standard: StandardId | None = Field(None, description="For the target `aqi`. Default: the network's.")
     normalisation: Normalisation = "min-max"
     threshold: float = Field(THRESHOLD, ge=0, le=1)
-
-
-@router.get("/aqi", response_model=Page[HourlyAqi])
-def list_aqi(query: Annotated[AqiQuery, Query()], caller: Reader) -> Response:
-    with transaction() as connection:
-        station = caller.station(connection, query.station)
-        standard = STANDARDS[query.standard or standard_of(connection, station.network)]
-        stop, more = span_of_rows(connection, station, query.first, query.end, query.limit)
-        rows = hourly_aqi(connection, station, standard, query.first, stop if more else query.end)
-    return hour_page(rows, query.limit, stop if more else None)
 
 
 @router.post("/analyses/grey-relational")

@@ -48,6 +48,7 @@ def _index(day: SampledDay, standard: Standard) -> dict[str, Any]:
             "q90": whole(high),
             **verdict(standard, value, dominant),
         },
+        "advice": None if np.isnan(value) else standard.category(value).advice,
         "categories": None
         if np.isnan(value)
         else dict(zip(names, day.category_shares(standard).tolist(), strict=True)),

@@ -115,7 +115,7 @@ def get_point_forecast(query: Annotated[PointQuery, Query()], caller: Reader) ->
     outlook = _between(
         [each.outlook for each in sources], np.array([distances[each.station] for each in sources])
     )
-    reply = sources[0]._replace(outlook=outlook.in_standard(query.standard)).reply()
+    reply = sources[0]._replace(outlook=outlook.in_standard(query.standard, sources[0].origin)).reply()
     reply |= {
         "latitude": query.latitude,
         "longitude": query.longitude,

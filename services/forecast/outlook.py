@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from shared.aqi.catalogue import STANDARDS
+from shared.aqi.catalogue import STANDARDS, edition_at
 from shared.aqi.ids import StandardId
 from shared.aqi.reply import verdict, whole
 from shared.aqi.scale import half_up
@@ -56,8 +56,8 @@ class Outlook:
             index = _index_from_pollutants(variables, quantiles, recent, standard)
         return cls(variables, quantiles, recent, standard, index)
 
-    def in_standard(self, standard: StandardId | None) -> "Outlook":
-        if standard is None or standard == self.standard:
+    def in_standard(self, standard: StandardId | None, origin: datetime) -> "Outlook":
+        if (standard := edition_at(standard or self.standard, origin + HOUR)) == self.standard:
             return self
         if "aqi" in self.variables and not len(self.recent):
             raise InputError(f"standard: this model forecasts the AQI itself, by {self.standard} only")

@@ -86,6 +86,7 @@ class ForecastDay(BaseModel):
     date: date
     hours_observed: int = Field(description="The day's hours up to the origin.")
     aqi: ForecastAqi
+    advice: str | None
     categories: dict[str, float] | None = Field(description="The probability of each.")
     pm25_24h: Average | None
     o3_8h: Average | None

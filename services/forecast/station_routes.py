@@ -31,8 +31,12 @@ class ForecastQuery(Choice):
 
 
 class DayQuery(ForecastQuery):
-    pm25_limit: float | None = Field(None, gt=0, description="µg/m³. Default: where the index passes 100.")
-    o3_limit: float | None = Field(None, gt=0, description="µg/m³. Default: where the index passes 100.")
+    pm25_limit: float | None = Field(
+        None, gt=0, description="µg/m³. Default: the standard's highest acceptable."
+    )
+    o3_limit: float | None = Field(
+        None, gt=0, description="µg/m³. Default: the standard's highest acceptable."
+    )
 
 
 class HistoryQuery(Choice, Period):

@@ -63,6 +63,6 @@ def newest_of_each(network: str, version: int | None, *conditions: ColumnElement
 
 def load(connection: Connection, query: Select[Any], standard: StandardId | None) -> list[Stored]:
     return [
-        Stored._make([*row[:-1], Outlook.from_bytes(row.packed).in_standard(standard)])
+        Stored._make([*row[:-1], Outlook.from_bytes(row.packed).in_standard(standard, row.origin)])
         for row in connection.execute(query)
     ]

@@ -14,6 +14,7 @@ from services.forecast.dispatch import ISSUE_TASK
 from services.forecast.outlook import Outlook
 from services.forecast.tables import BASELINE_VERSION, forecasts
 from services.forecast.versions import model_of
+from shared.aqi.catalogue import edition_at
 from shared.aqi.ids import StandardId
 from shared.aqi.standard import LOOKBACK_HOURS
 from shared.modelling.forecasting import HISTORY_HOURS, forecast
@@ -91,8 +92,11 @@ def _history(connection: Connection, stations: list[Station]) -> tuple[Cube, dic
             for station, row in zip(cube.stations, reported, strict=True):
                 if row.any():
                     newest[station.id] = cube.time_at(np.flatnonzero(row)[-1])
+                elif newest.get(station.id, start) >= start:
+                    # It has sent nothing usable in all these hours.
+                    newest.pop(station.id, None)
             return cube, newest
-        # The newest rows are too few to make an hour at their stations' interval.
+        # The newest rows are flagged, or too few to make an hour at their stations' interval.
         before = cube.time_at(hours[-1] + 1) if len(hours) else start
     return None
 
@@ -112,7 +116,9 @@ def _store(
     recent = cube.between(cube.hours - LOOKBACK_HOURS * model.description.covers_network, cube.hours).select(
         POLLUTANTS
     )
-    standard = model.description.standard if "aqi" in variables else standard
+    standard = edition_at(
+        model.description.standard if "aqi" in variables else standard, cube.time_at(origin + 1)
+    )
     rows = [
         {
             "station": station.id,

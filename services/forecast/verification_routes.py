@@ -30,7 +30,7 @@ class VerificationQuery(Period):
 class Verified(Scores):
     pollutant: Pollutant
     leads: str
-    limit: float = Field(description="In µg/m³: where the network's standard passes an index of 100.")
+    limit: float = Field(description="In µg/m³: the highest that the network's standard calls acceptable.")
 
 
 @router.get("")

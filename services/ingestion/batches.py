@@ -1,21 +1,22 @@
 """What the routes that take rows share: the body as CSV or JSON, and the receipt."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from io import BytesIO
 
-import polars as pl
 from fastapi import HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
-from shared.readings.cells import Layout, csv_cells, json_cells
+from shared.errors import LimitError
 from shared.readings.table import Parsed, Rejection
+from shared.tables.blocks import Block, Plan, Recogniser
+from shared.tables.containers import read_text
+from shared.tables.documents import read_document
 from shared.web.problems import problem
 
 MAX_ROWS = 600_000
 CSV_CONTENT = {"text/csv": {"schema": {"type": "string"}}}
-
-CellReader = Callable[[Layout], pl.DataFrame]
 
 
 class Receipt(BaseModel):
@@ -23,20 +24,36 @@ class Receipt(BaseModel):
     rejected: list[Rejection]
 
 
+@dataclass(frozen=True)
+class Rows:
+    body: bytes
+    is_csv: bool
+
+    def blocks(self, recogniser: Recogniser[Plan]) -> Iterator[Block[Plan]]:
+        count = 0
+        for block in (
+            read_text(BytesIO(self.body), recogniser)
+            if self.is_csv
+            else [read_document(self.body, recogniser)]
+        ):
+            if (count := count + len(block.cells)) > MAX_ROWS:
+                raise LimitError(f"there are more rows than the limit of {MAX_ROWS:,}; use POST /v1/imports")
+            yield block
+
+
 def documented_body(row_schema: dict[str, object]) -> dict[str, object]:
     rows = {"application/json": {"schema": {"type": "array", "items": row_schema}}}
     return {"requestBody": {"required": True, "content": rows | CSV_CONTENT}}
 
 
-async def take_batch(request: Request, ingest: Callable[[CellReader], Parsed]) -> Receipt | Response:
+async def take_batch(request: Request, ingest: Callable[[Rows], Parsed]) -> Receipt | Response:
     media_type = request.headers.get("content-type", "application/json").partition(";")[0].strip().lower()
     if media_type not in ("application/json", "text/csv"):
         raise HTTPException(415, "set the header Content-Type to application/json or text/csv")
-    reader = csv_cells if media_type == "text/csv" else json_cells
-    cells = partial(reader, await request.body(), max_rows=MAX_ROWS)
+    rows = Rows(await request.body(), media_type == "text/csv")
 
     def receive() -> Receipt:
-        parsed = ingest(cells)
+        parsed = ingest(rows)
         return Receipt(accepted=parsed.table["fault"].null_count(), rejected=parsed.rejected)
 
     receipt = await run_in_threadpool(receive)

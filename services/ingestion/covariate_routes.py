@@ -10,14 +10,15 @@ from pydantic import BaseModel, Field, StringConstraints
 from sqlalchemy import Connection, select
 from sqlalchemy.dialects.postgresql import insert
 
-from services.ingestion.batches import CellReader, Receipt, documented_body, take_batch
+from services.ingestion.batches import Receipt, Rows, documented_body, take_batch
 from services.ingestion.covariate_writer import store_covariates
 from services.ingestion.tables import weather_fetches
 from shared.errors import ConflictError, InputError
+from shared.readings.cells import named_cells
 from shared.readings.covariates import (
     MAX_INPUTS,
     as_covariates,
-    layout_of,
+    columns_of,
     parse_covariates,
     require_free_name,
 )
@@ -64,14 +65,16 @@ def _inputs(connection: Connection, network: str) -> list[DeclaredInput]:
     return [DeclaredInput(**row) for row in connection.execute(query.order_by("name")).mappings()]
 
 
-def _ingest(network: str, cells: CellReader, *, weather: bool) -> Parsed:
+def _ingest(network: str, rows: Rows, *, weather: bool) -> Parsed:
     with transaction() as connection:
         declared = _inputs(connection, network)
         variables: Sequence[str] = WEATHER if weather else [each.name for each in declared]
         if not variables:
             raise InputError(f"network {network!r} has no inputs; declare one with PUT /v1/inputs/{{name}}")
         observed = [each.name for each in declared if each.kind == "observed" and not weather]
-        parsed = parse_covariates(cells(layout_of(variables)), variables, observed)
+        parsed = parse_covariates(
+            named_cells(rows.blocks(columns_of(variables).recogniser())), variables, observed
+        )
         own = (station.id for station in stations_of(connection, network))
         parsed = parsed.only_stations(own, f"it is not in network {network!r}")
         store_covariates(connection, network, as_covariates(parsed.accepted))

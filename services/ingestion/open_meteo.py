@@ -8,9 +8,9 @@ from pydantic import BaseModel, ValidationError
 
 from shared.errors import UnavailableError
 from shared.readings.covariates import WHOLE_NETWORK, as_covariates
-from shared.readings.table import TIME
 from shared.readings.variables import QUANTITIES
 from shared.settings import settings
+from shared.tables.times import TIME
 
 NAMES = {
     "temperature": "temperature_2m",

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import polars as pl
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, create_model
 
-from services.ingestion.batches import CSV_CONTENT, CellReader, Receipt, documented_body, take_batch
+from services.ingestion.adoption import reference_celsius
+from services.ingestion.batches import CSV_CONTENT, Receipt, Rows, documented_body, take_batch
 from services.ingestion.writer import store
+from shared.layouts import reader
+from shared.layouts.options import RowOptions
+from shared.readings.quality import Flag
 from shared.readings.stations import Station
-from shared.readings.table import READINGS, Parsed, parse_readings, to_csv
+from shared.readings.table import Parsed, to_csv
 from shared.readings.variables import QUANTITIES
 from shared.storage.database import transaction
 from shared.storage.readings import load_hourly, span_of_rows
@@ -35,19 +39,36 @@ else:
 
 
 class ReadingQuery(HourQuery):
-    include_flagged: bool = Field(False, description="Keep physically impossible values.")
+    include_flagged: bool = Field(False, description="Keep values that quality control has flagged.")
     include_future: bool = Field(False, description="Keep rows stamped later than they arrived.")
+    raw: bool = Field(False, description="Apply no correction or calibration.")
+
+    @property
+    def keeping(self) -> list[Flag]:
+        return [
+            flag
+            for flag in get_args(Flag)
+            if (self.include_future if flag == "future" else self.include_flagged)
+        ]
 
 
 @router.post(
     "", response_model=Receipt, openapi_extra=documented_body({"$ref": "#/components/schemas/Reading"})
 )
-async def post_readings(request: Request, caller: Ingester) -> Receipt | Response:
+async def post_readings(
+    request: Request, options: Annotated[RowOptions, Query()], caller: Ingester
+) -> Receipt | Response:
     """Store one reading or many. On posting again, a new value replaces the old and a gap erases nothing."""
 
-    def ingest(cells: CellReader) -> Parsed:
-        parsed = parse_readings(cells(READINGS))
+    def ingest(rows: Rows) -> Parsed:
+        first = reader.Reader(options)
+        parsed = first.read_all(rows.blocks(first.recogniser()))
         with transaction() as connection:
+            if first.converter.depends_on_temperature:
+                again = reader.Reader(
+                    options, reference_celsius(connection, caller, parsed.accepted["station"].unique())
+                )
+                parsed = again.read_all(rows.blocks(again.recogniser()))
             return store(connection, caller, parsed)
 
     return await take_batch(request, ingest)
@@ -71,9 +92,7 @@ def _next_hours(
 ) -> tuple[pl.DataFrame, datetime | None]:
     with transaction() as connection:
         stop, more = span_of_rows(connection, station, start, query.end, count)
-        hours = load_hourly(
-            connection, [station], start, stop, flagged=query.include_flagged, future=query.include_future
-        )
+        hours = load_hourly(connection, [station], start, stop, keeping=query.keeping, raw=query.raw)
     return hours, stop if more else None
 
 

@@ -12,14 +12,14 @@ from shared.storage.networks import find_stations
 from shared.storage.tables import networks, outbox, stations
 
 
-def _create_network(connection: Connection, network: str, standard: StandardId) -> bool:
+def create_network(connection: Connection, network: str, standard: StandardId = DEFAULT_STANDARD) -> bool:
     statement = insert(networks).values(id=network, standard=standard).on_conflict_do_nothing()
     return connection.scalar(statement.returning(networks.c.id)) is not None
 
 
 def put_network(connection: Connection, network: str, standard: StandardId) -> bool:
     """Returns whether it is new."""
-    if _create_network(connection, network, standard):
+    if create_network(connection, network, standard):
         return True
     connection.execute(update(networks).where(networks.c.id == network).values(standard=standard))
     connection.execute(insert(outbox).values(network=network))
@@ -45,7 +45,7 @@ def put_station(
                 f"timezone: clock hours in {station.timezone} begin at other minutes than in network "
                 f"{network!r} ({other.timezone}); name another `network` for this station"
             )
-    _create_network(connection, network, DEFAULT_STANDARD)
+    create_network(connection, network)
     row = station.model_dump()
     connection.execute(insert(stations).values(row).on_conflict_do_update(index_elements=["id"], set_=row))
     if before is None or before.model_dump() != row:

@@ -1,4 +1,4 @@
-"""The Celery task of the ingestion queue: fetch a network's weather."""
+"""The Celery tasks of the ingestion queue: fetch a network's weather, and readings from OpenAQ."""
 
 import logging
 from datetime import UTC, datetime, timedelta
@@ -7,9 +7,9 @@ from typing import Any
 from celery import shared_task
 from sqlalchemy import func, select, update
 
-from services.ingestion import open_meteo
+from services.ingestion import open_meteo, openaq_sync
 from services.ingestion.covariate_writer import store_covariates
-from services.ingestion.dispatch import WEATHER_TASK
+from services.ingestion.dispatch import OPENAQ, WEATHER_TASK
 from services.ingestion.tables import weather_fetches
 from shared.errors import UnavailableError
 from shared.modelling.dataset import MAX_HISTORY
@@ -22,6 +22,11 @@ from shared.storage.tables import readings
 FETCH_EVERY = timedelta(hours=6)
 
 log = logging.getLogger(__name__)
+
+
+@shared_task(name=OPENAQ)
+def fetch_openaq() -> None:
+    openaq_sync.take_turn()
 
 
 @shared_task(name=WEATHER_TASK)

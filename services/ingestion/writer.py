@@ -7,21 +7,28 @@ from sqlalchemy import Connection
 
 from shared.readings.stations import ID_PATTERN
 from shared.readings.table import CLOCK_DRIFT, Parsed, merge_repeats
-from shared.readings.variables import VARIABLES
+from shared.readings.variables import CHANNEL_GAP, VARIABLES
 from shared.storage.copying import stage
 from shared.storage.keys import Caller
 from shared.storage.networks import among, find_stations
 from shared.storage.tables import stations
 
-_COLUMNS = ", ".join(("station", "time", *VARIABLES))
-_STORED = ", ".join(f"readings.{name}" for name in VARIABLES)
-_MERGED = ", ".join(f"coalesce(excluded.{name}, readings.{name})" for name in VARIABLES)
+_VALUES = (*VARIABLES, CHANNEL_GAP)
+_COLUMNS = ", ".join(("station", "time", *_VALUES))
+_STORED = ", ".join(f"readings.{name}" for name in _VALUES)
+# The gap between twin channels belongs to the PM2.5 value that came with it.
+_MERGED = ", ".join(
+    [
+        *(f"coalesce(excluded.{name}, readings.{name})" for name in VARIABLES),
+        f"CASE WHEN excluded.pm25 IS NULL THEN readings.{CHANNEL_GAP} ELSE excluded.{CHANNEL_GAP} END",
+    ]
+)
 
 # Rows are written in key order, so concurrent batches cannot deadlock. A repeat writes nothing.
 _UPSERT = f"""
     WITH written AS (
         INSERT INTO readings ({_COLUMNS}) SELECT {_COLUMNS} FROM incoming_readings ORDER BY station, time
-        ON CONFLICT (station, time) DO UPDATE SET (received_at, {", ".join(VARIABLES)}) = (now(), {_MERGED})
+        ON CONFLICT (station, time) DO UPDATE SET (received_at, {", ".join(_VALUES)}) = (now(), {_MERGED})
         WHERE ({_STORED}) IS DISTINCT FROM ({_MERGED}) OR readings.time > readings.received_at + %(drift)s
         RETURNING station, time
     )
@@ -37,7 +44,10 @@ def store(connection: Connection, caller: Caller, parsed: Parsed) -> Parsed:
     """Write the sound rows; return the batch with its unknown stations refused too."""
     named = [name for name in parsed.accepted["station"].unique() if re.fullmatch(ID_PATTERN, name)]
     known = find_stations(connection, among(named), caller.sees(stations.c.network))
-    parsed = parsed.only_stations((station.id for station in known), "create it with PUT /v1/stations/{id}")
+    parsed = parsed.only_stations(
+        (station.id for station in known),
+        "create it with PUT /v1/stations/{id}, or import it with --stations",
+    )
     rows = merge_repeats(parsed.accepted)
     if rows.is_empty():
         return parsed

@@ -3,7 +3,9 @@
 from math import inf
 
 import numpy as np
+from numpy.typing import NDArray
 
+from shared.aqi import advice
 from shared.aqi.day import Day
 from shared.aqi.scale import Scale, half_to_even, knots, unrounded, up
 from shared.aqi.standard import Category, Scales, Standard
@@ -28,12 +30,12 @@ _TABLE_2026 = _TABLE_2012 | {
     ("pm10", "24h"): (0, 50, 120, 250, 350, 420, 500, 600),
 }
 _CATEGORIES = (
-    Category(50, "Excellent", "#00E400"),
-    Category(100, "Good", "#FFFF00"),
-    Category(150, "Lightly polluted", "#FF7E00"),
-    Category(200, "Moderately polluted", "#FF0000"),
-    Category(300, "Heavily polluted", "#99004C"),
-    Category(inf, "Severely polluted", "#7E0023"),
+    Category(50, "Excellent", "#00E400", advice.NORMAL),
+    Category(100, "Good", "#FFFF00", advice.AWARE),
+    Category(150, "Lightly polluted", "#FF7E00", advice.SENSITIVE),
+    Category(200, "Moderately polluted", "#FF0000", advice.EVERYONE),
+    Category(300, "Heavily polluted", "#99004C", advice.INDOORS),
+    Category(inf, "Severely polluted", "#7E0023", advice.EMERGENCY),
 )
 
 
@@ -71,6 +73,10 @@ def _daily_2012(scales: Scales, pollutant: str, day: Day) -> Floats:
     return np.fmax(index, scales["o3", "1h"].index(day.highest())) if pollutant == "o3" else index
 
 
+def _low_and_incomplete(sub_indices: Floats) -> NDArray[np.bool_]:
+    return np.asarray(np.isnan(sub_indices).any(axis=-1) & (np.fmax.reduce(sub_indices, axis=-1) <= 100))
+
+
 HJ633_2012 = Standard(
     "China HJ 633-2012", _scales(2012), _CATEGORIES, _hourly, _daily_2012, daily_hours=20, dominant_above=50
 )
@@ -83,5 +89,5 @@ HJ633_2026 = Standard(
     daily_hours=20,
     lowest=1,
     dominant_above=50,
-    incomplete_above=100,
+    withholds=_low_and_incomplete,
 )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import inf
 from typing import Literal
 
 import numpy as np
@@ -49,6 +50,11 @@ def steps(
     """Bands that each begin one step and one index point above the last."""
     lows = [start, *((top + 1, index + 1) for top, index in zip(tops, indices, strict=False))]
     return [(low, top, first, last) for (low, first), top, last in zip(lows, tops, indices, strict=False)]
+
+
+def bands(tops: Sequence[float]) -> list[Segment]:
+    """Numbered from 1, with nothing between the numbers. One more lies above the last top."""
+    return [(*band, number, number) for number, band in enumerate(pairwise((0, *tops, inf)), 1)]
 
 
 @dataclass(frozen=True)

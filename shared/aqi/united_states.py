@@ -5,17 +5,14 @@ from math import inf
 
 import numpy as np
 
+from shared.aqi import advice
 from shared.aqi.day import Day
 from shared.aqi.scale import Scale, down, half_up, steps
 from shared.aqi.standard import Category, Scales, Standard
 from shared.readings.trailing import Floats, shifted, trailing_mean
+from shared.readings.units import MOLAR_MASSES, micrograms_per_ppb
 
-_LITRES_PER_MOLE = 8.314462618 * 298.15 / 101.325
-# µg/m³ in one ppb, at 25 °C.
-PPB = {
-    gas: molar_mass / _LITRES_PER_MOLE
-    for gas, molar_mass in {"o3": 47.998, "no2": 46.006, "so2": 64.064, "co": 28.010}.items()
-}
+PPB = {gas: micrograms_per_ppb(gas) for gas in MOLAR_MASSES}
 
 _OZONE_DAY_STARTS = 7
 _INDICES = (50, 100, 150, 200, 300, 500)
@@ -31,16 +28,16 @@ _SCALES = {
     ("no2", "1h"): _scale(steps((53, 100, 360, 649, 1249, 2049), _INDICES), step=PPB["no2"]),
 }
 _CATEGORIES = (
-    Category(50, "Good", "#00E400"),
-    Category(100, "Moderate", "#FFFF00"),
-    Category(150, "Unhealthy for Sensitive Groups", "#FF7E00"),
-    Category(200, "Unhealthy", "#FF0000"),
-    Category(300, "Very Unhealthy", "#8F3F97"),
-    Category(inf, "Hazardous", "#7E0023"),
+    Category(50, "Good", "#00E400", advice.NORMAL),
+    Category(100, "Moderate", "#FFFF00", advice.AWARE),
+    Category(150, "Unhealthy for Sensitive Groups", "#FF7E00", advice.SENSITIVE),
+    Category(200, "Unhealthy", "#FF0000", advice.EVERYONE),
+    Category(300, "Very Unhealthy", "#8F3F97", advice.INDOORS),
+    Category(inf, "Hazardous", "#7E0023", advice.EMERGENCY),
 )
 
 
-def nowcast(hours: Floats) -> Floats:
+def nowcast(hours: Floats, *, rescaled_at_half: bool = True) -> Floats:
     """The weighted mean of the last 12 clock hours; it needs two of the newest three."""
     lowest, highest = hours, hours
     for age in range(1, 12):
@@ -51,6 +48,8 @@ def nowcast(hours: Floats) -> Floats:
         earlier = shifted(hours, age)
         total = total * weight + np.nan_to_num(earlier)
         weights = weights * weight + ~np.isnan(earlier)
+    if not rescaled_at_half:
+        weights = np.where(weight == 0.5, 2, weights)
     enough = ~np.isnan(trailing_mean(hours, 3, needed=2))
     mean: Floats = np.divide(total, weights, out=np.full_like(hours, np.nan), where=enough)
     return mean

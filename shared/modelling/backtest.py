@@ -12,8 +12,8 @@ from shared.modelling.features import Indices
 from shared.modelling.forecasting import MEDIAN, Forecasts
 from shared.modelling.model import QUANTILES
 from shared.readings.cube import Cube
-from shared.readings.table import TIME
 from shared.readings.trailing import Floats, carried_forward
+from shared.tables.times import TIME
 
 ByBand = dict[str, float | None]
 

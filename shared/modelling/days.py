@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from shared.aqi.day import HOURS_PAST_MIDNIGHT, Day
+from shared.aqi.day import MARGIN_HOURS, Day
 from shared.aqi.standard import Index, Standard
 from shared.readings.hourly import HOUR
 from shared.readings.trailing import Floats
@@ -35,9 +35,10 @@ def by_day(
     """The days that end within `paths` (path, lead, pollutant). `recent` (hour, pollutant) led up to them."""
     known = np.pad(recent, ((24 - len(recent), 0), (0, 0)), constant_values=np.nan)
     # Past the last lead, the hours of the day before stand in.
-    after = paths[:, -24 : HOURS_PAST_MIDNIGHT - 24]
+    after = paths[:, -24 : MARGIN_HOURS - 24]
     hours = np.concatenate([np.broadcast_to(known, (len(paths), *known.shape)), paths, after], axis=1)
-    forecast = ~np.isnan(paths).all(axis=(0, 1))
+    hours = np.pad(hours, ((0, 0), (MARGIN_HOURS, 0), (0, 0)), constant_values=np.nan)
+    forecast = ~np.isnan(paths).all(axis=(0, 1)) & np.isin(POLLUTANTS, standard.pollutants)
     zone, end, days = ZoneInfo(timezone), 24 + paths.shape[1], []
     for day, group in groupby(
         range(end + 1), lambda hour: (origin + (hour - 23) * HOUR).astimezone(zone).date()
@@ -45,7 +46,7 @@ def by_day(
         places = list(group)
         if not 24 <= places[-1] < end:
             continue
-        span = hours[:, places[0] : places[-1] + 1 + HOURS_PAST_MIDNIGHT]
+        span = hours[:, places[0] : places[-1] + 1 + 2 * MARGIN_HOURS]
         series: dict[str, Day] = {
             name: Day(span[..., place], standard.daily_hours) for place, name in enumerate(POLLUTANTS)
         }

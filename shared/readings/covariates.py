@@ -5,15 +5,19 @@ They are weather forecasts, past weather, and the further inputs that a network 
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
 
 from shared.errors import InputError
-from shared.readings.cells import Layout, csv_cells, other_headings, parse_file
-from shared.readings.table import CLOCK_DRIFT, TIME, Parsed, parse_cells
+from shared.readings.cells import Columns, read_cells
+from shared.readings.table import CLOCK_DRIFT, Parsed
 from shared.readings.variables import QUANTITIES, VARIABLES, WEATHER
+from shared.tables.containers import naming
+from shared.tables.numbers import read_numbers
+from shared.tables.times import TIME, Clock
 
 MAX_INPUTS = 8
 _RESERVED = ("aqi", "row", "line", "fault", "variable", "value", "wind_east", "wind_north")
@@ -27,8 +31,8 @@ NO_COVARIATES = COVARIATES.to_frame()
 IS_FORECAST = pl.col("issued") < pl.col("time")
 
 
-def layout_of(variables: Sequence[str]) -> Layout:
-    return Layout(required=("time",), optional=("issued", "station", *variables))
+def columns_of(variables: Sequence[str]) -> Columns:
+    return Columns(required=("time",), optional=("issued", "station", *variables))
 
 
 def require_free_name(name: str, taken: Sequence[str]) -> None:
@@ -36,13 +40,29 @@ def require_free_name(name: str, taken: Sequence[str]) -> None:
         raise InputError(
             f"{name[:40]!r} cannot name an input: use a to z, then up to 39 of a to z, 0 to 9 and _"
         )
-    if clash := layout_of([*VARIABLES, *_RESERVED, *taken]).column_for(name):
+    if clash := columns_of([*VARIABLES, *_RESERVED, *taken]).column_for(name):
         raise InputError(f"{name!r} cannot name an input, as {clash!r} is taken")
+
+
+def _typed(cells: pl.DataFrame, variables: Sequence[str]) -> pl.DataFrame:
+    numbers, number_faults = read_numbers(cells.select(variables))
+    faults, clock = (
+        [pl.col("fault"), pl.when(pl.col("time").is_null()).then(pl.lit("time: missing"))],
+        Clock(),
+    )
+    times = {}
+    for name in ("time", "issued"):
+        times[name], time_faults = clock.read(cells[name])
+        # These tables take no options.
+        faults.append(
+            pl.concat_str(pl.lit(f"{name}: "), time_faults.str.replace(r"(, or|;) set the option.*", ""))
+        )
+    return cells.with_columns(*numbers, pl.coalesce(*faults, number_faults), **times)
 
 
 def parse_covariates(cells: pl.DataFrame, variables: Sequence[str], observed: Iterable[str] = ()) -> Parsed:
     """A row without `issued` is an observation. The variables in `observed` cannot be known ahead."""
-    table = parse_cells(cells, required=["time"], times=["time", "issued"], numbers=variables).table
+    table = _typed(cells, variables)
     latest = datetime.now(UTC) + CLOCK_DRIFT
     faults = {
         "issued: it lies in the future": pl.col("issued") > latest,
@@ -72,18 +92,22 @@ def as_covariates(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def read_weather(path: Path) -> Parsed:
-    return parse_file(path, lambda data: parse_covariates(csv_cells(data, layout_of(WEATHER)), WEATHER))
+    with naming(path):
+        return parse_covariates(read_cells(path, columns_of(WEATHER)), WEATHER)
+
+
+def _input_names(headings: list[str]) -> list[str]:
+    names = [heading.lower() for heading in headings]
+    if not 0 < len(names) <= MAX_INPUTS:
+        raise InputError(f"it must have from 1 to {MAX_INPUTS} inputs, and has {len(names)}")
+    for place, name in enumerate(names):
+        require_free_name(name, names[:place])
+    return names
 
 
 def read_inputs(path: Path) -> Parsed:
     """Each further column of the header names an input."""
-
-    def parse(data: bytes) -> Parsed:
-        names = other_headings(data, layout_of([]))
-        if not 0 < len(names) <= MAX_INPUTS:
-            raise InputError(f"it must have from 1 to {MAX_INPUTS} inputs, and has {len(names)}")
-        for place, name in enumerate(names):
-            require_free_name(name, names[:place])
-        return parse_covariates(csv_cells(data, layout_of(names)), names)
-
-    return parse_file(path, parse)
+    keys = columns_of([])
+    with naming(path):
+        cells = read_cells(path, replace(keys, further=_input_names))
+        return parse_covariates(cells, cells.drop("row", "line", "fault", *keys.columns).columns)

@@ -73,6 +73,13 @@ class Cube:
         return int(self.values.shape[1])
 
     @property
+    def times(self) -> NDArray[np.datetime64]:
+        """In UTC."""
+        return np.datetime64(round(self.start.timestamp()), "s") + np.arange(self.hours) * np.timedelta64(
+            1, "h"
+        )
+
+    @property
     def pollutants(self) -> tuple[str, ...]:
         return tuple(name for name in POLLUTANTS if name in self.variables)
 

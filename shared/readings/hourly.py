@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from shared.readings.stations import Station
-from shared.readings.variables import QUANTITIES, VARIABLES
+from shared.readings.variables import VARIABLES
 
 HOUR = timedelta(hours=1)
 COMPLETE_SHARE = 0.75
@@ -23,27 +23,27 @@ def hour_from(time: datetime, offset_minutes: int) -> datetime:
     return hour_of(time - timedelta.resolution, offset_minutes) + HOUR
 
 
-def hourly_means(
-    readings: pl.DataFrame, stations: Sequence[Station], *, keep_impossible: bool = False
-) -> pl.DataFrame:
-    """One row for each station and hour, sorted. A value needs three quarters of its hour's readings."""
+def hourly_means(readings: pl.DataFrame, stations: Sequence[Station]) -> pl.DataFrame:
+    """From sorted rows. An hour's value needs a reading in three quarters of its intervals."""
     clocks = pl.DataFrame(
         [(s.id, timedelta(minutes=s.hour_offset_minutes), 60 // s.interval_minutes) for s in stations],
         {"station": pl.String, "offset": pl.Duration("us"), "expected": pl.Int64},
         orient="row",
     )
-    table = readings.join(clocks, on="station").sort("station", "time")
-    if not keep_impossible:
-        table = table.with_columns(
-            pl.when(pl.col(name).is_between(quantity.lowest, quantity.highest)).then(name)
-            for name, quantity in QUANTITIES.items()
-        )
+    table = readings.join(clocks, on="station", maintain_order="left")
     hour = (pl.col("time") - pl.col("offset")).dt.truncate("1h") + pl.col("offset")
     if table.select(((pl.col("time") == hour) & (pl.col("expected") == 1)).all()).item():
         return table.drop("offset", "expected")
     needed = pl.col("expected").first() * COMPLETE_SHARE
+    # A bit for each interval, so that a burst of readings does not pass for an hour.
+    interval = ((pl.col("time") - hour).dt.total_minutes() * pl.col("expected") // 60).cast(pl.UInt32)
+    table = table.with_columns(bit=pl.lit(2, pl.UInt64).pow(interval))
+    filled = {
+        name: (pl.col("bit") * pl.col(name).is_not_null()).bitwise_or().bitwise_count_ones()
+        for name in VARIABLES
+    }
     return table.group_by("station", hour, maintain_order=True).agg(
-        pl.when(pl.col(name).count() >= needed).then(_over_the_hour(name)).alias(name) for name in VARIABLES
+        pl.when(filled[name] >= needed).then(_over_the_hour(name)).alias(name) for name in VARIABLES
     )
 
 

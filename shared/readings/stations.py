@@ -3,26 +3,42 @@
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
+from pydantic_core import from_json
 
 from shared.errors import InputError
-from shared.readings.cells import Layout, csv_cells, parse_file
+from shared.readings.cells import Columns, read_cells
+from shared.readings.variables import Pollutant
+from shared.tables.containers import naming
 
 DEFAULT_NETWORK = "default"
 
 # An id is a segment of a URL path, and a CSV cell that a spreadsheet must not take for a formula.
 ID_PATTERN = r"^\w([^/\x00-\x1f\x7f]*[^/\s\x00-\x1f\x7f])?$"
-Id = Annotated[str, StringConstraints(max_length=100, pattern=ID_PATTERN)]
+MAX_ID_LENGTH = 100
+Id = Annotated[str, StringConstraints(max_length=MAX_ID_LENGTH, pattern=ID_PATTERN)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
 
 _zone_names = cache(available_timezones)
 
 
+def is_zone(name: str | None) -> bool:
+    return name in _zone_names()
+
+
 def _known_zone(name: str) -> str:
-    if name not in _zone_names():
+    if not is_zone(name):
         raise ValueError(f"{name[:60]!r} is not an IANA time zone such as Asia/Shanghai")
     return name
 
@@ -33,15 +49,47 @@ def _divides_an_hour(minutes: int) -> int:
     return minutes
 
 
+Correction = Literal["none", "epa-atm", "epa-cf1"]
+Zone = Annotated[str, AfterValidator(_known_zone)]
+Interval = Annotated[int, Field(ge=1, le=60), AfterValidator(_divides_an_hour)]
+Latitude = Annotated[float, Field(ge=-90, le=90)]
+Longitude = Annotated[float, Field(ge=-180, le=180)]
+
+
+class Calibration(BaseModel):
+    """slope × the raw hourly mean + per_humidity × the humidity in percent + intercept."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    variable: Pollutant
+    slope: float = Field(gt=0, le=1000)
+    per_humidity: float = Field(0, ge=-1000, le=1000)
+    intercept: float = Field(0, ge=-100_000, le=100_000)
+
+
+def _one_for_each(calibrations: tuple[Calibration, ...]) -> tuple[Calibration, ...]:
+    if len({each.variable for each in calibrations}) < len(calibrations):
+        raise ValueError("give each variable one calibration")
+    return calibrations
+
+
 class StationDetails(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     name: Name
-    latitude: float = Field(ge=-90, le=90)
-    longitude: float = Field(ge=-180, le=180)
-    timezone: Annotated[str, AfterValidator(_known_zone)] = Field(examples=["Asia/Shanghai"])
+    latitude: Latitude
+    longitude: Longitude
+    timezone: Zone = Field(examples=["Asia/Shanghai"])
     network: Id = DEFAULT_NETWORK
-    interval_minutes: Annotated[int, Field(ge=1, le=60), AfterValidator(_divides_an_hour)] = 60
+    interval_minutes: Interval = 60
+    correction: Correction | None = Field(
+        None, description="Of PM2.5. Null: none, until a file or a device shows that the sensor needs one."
+    )
+    calibrations: Annotated[
+        tuple[Calibration, ...],
+        BeforeValidator(lambda given: from_json(given) if isinstance(given, str) else given),
+        AfterValidator(_one_for_each),
+    ] = ()
 
     @property
     def hour_offset_minutes(self) -> int:
@@ -54,16 +102,15 @@ class Station(StationDetails):
     id: Id
 
 
-STATIONS = Layout(
-    required=("station", "name", "latitude", "longitude", "timezone"),
-    optional=("network", "interval_minutes"),
+STATIONS = Columns(
+    required=("latitude", "longitude", "station", "name", "timezone"),
+    optional=("network", "interval_minutes", "correction", "calibrations"),
 )
 
 
 def read_stations(path: Path) -> list[Station]:
-    stations = parse_file(
-        path, lambda data: list(map(_station, csv_cells(data, STATIONS).iter_rows(named=True)))
-    )
+    with naming(path):
+        stations = list(map(_station, read_cells(path, STATIONS).iter_rows(named=True)))
     # Archives list a station again when it is renamed. Any other difference may be a second station.
     latest = {station.id: station for station in stations}
     for station in stations:

@@ -12,6 +12,8 @@ POLLUTANTS: tuple[Pollutant, ...] = get_args(Pollutant)
 WEATHER: tuple[Weather, ...] = get_args(Weather)
 VARIABLES: tuple[Variable, ...] = get_args(Variable)
 TARGETS: tuple[Target, ...] = get_args(Target)
+# Of a sensor with two counters: channel A less channel B, where `pm25` is their mean.
+CHANNEL_GAP = "pm25_gap"
 
 
 class Quantity(NamedTuple):

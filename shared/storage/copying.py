@@ -8,7 +8,8 @@ import polars as pl
 import psycopg
 from sqlalchemy import Connection
 
-from shared.readings.table import TIME, TIME_FORMAT
+from shared.readings.table import TIME_FORMAT
+from shared.tables.times import TIME
 
 
 def _cursor(connection: Connection) -> psycopg.Cursor[Any]:
@@ -37,5 +38,6 @@ def stage(connection: Connection, table: str, rows: pl.DataFrame) -> None:
         f"CREATE TEMPORARY TABLE IF NOT EXISTS incoming_{table} (LIKE {table} INCLUDING DEFAULTS)"
         " ON COMMIT DELETE ROWS"
     )
+    cursor.execute(f"DELETE FROM incoming_{table}")
     with cursor.copy(f"COPY incoming_{table} ({', '.join(rows.columns)}) FROM STDIN (FORMAT csv)") as copy:
         copy.write(rows.write_csv(include_header=False, datetime_format=TIME_FORMAT))

@@ -24,7 +24,7 @@ def find_stations(
     connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None
 ) -> list[Station]:
     rows = connection.execute(select(stations).where(*conditions).order_by(stations.c.id).limit(limit))
-    return [Station.model_construct(**row) for row in rows.mappings()]
+    return [Station.model_validate(dict(row)) for row in rows.mappings()]
 
 
 def stations_of(connection: Connection, network: str) -> list[Station]:

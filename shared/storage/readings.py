@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 import polars as pl
 from sqlalchemy import Connection, func, or_, select
@@ -9,14 +10,16 @@ from sqlalchemy import Connection, func, or_, select
 from shared.aqi.catalogue import with_aqi
 from shared.aqi.ids import StandardId
 from shared.aqi.standard import LOOKBACK_HOURS
+from shared.readings import quality
+from shared.readings.correction import corrected
 from shared.readings.cube import Cube
 from shared.readings.hourly import HOUR, hour_from, hour_of, hourly_means
 from shared.readings.stations import Station
-from shared.readings.table import CLOCK_DRIFT, SCHEMA
-from shared.readings.variables import POLLUTANTS, QUANTITIES, VARIABLES
+from shared.readings.table import CLOCK_DRIFT, RAW_SCHEMA
+from shared.readings.variables import CHANNEL_GAP, POLLUTANTS, QUANTITIES, VARIABLES
 from shared.storage.copying import copy_out, microseconds
-from shared.storage.networks import among, standard_of
-from shared.storage.tables import readings
+from shared.storage.networks import among, standard_of, stations_of
+from shared.storage.tables import overrulings, readings
 from shared.storage.tables import stations as station_table
 
 # A reading stamped later than it arrived was not measured. It stays hidden even once its time has come,
@@ -25,10 +28,47 @@ _MEASURED = readings.c.time <= readings.c.received_at + CLOCK_DRIFT
 _HAS_POLLUTANT = or_(
     *(readings.c[name].between(QUANTITIES[name].lowest, QUANTITIES[name].highest) for name in POLLUTANTS)
 )
-_ROWS = f"""
-    SELECT station, {microseconds("time")}, {", ".join(VARIABLES)} FROM readings
-    WHERE station = ANY(%s) AND time >= %s AND time < %s AND (%s OR time <= received_at + %s)
+_SELECTED = f"""
+    SELECT station, {microseconds("time")}, {", ".join(VARIABLES)}, {CHANNEL_GAP},
+        (time > received_at + %s)::int
+    FROM readings WHERE station = ANY(%s)
 """
+_AS_STORED = pl.Schema(RAW_SCHEMA | {"future": pl.Int8()})
+
+
+def _rows(
+    connection: Connection, stations: Sequence[Station], condition: str, *parameters: object
+) -> pl.DataFrame:
+    ids = [station.id for station in stations]
+    rows = copy_out(connection, f"{_SELECTED} AND {condition}", (CLOCK_DRIFT, ids, *parameters), _AS_STORED)
+    return rows.with_columns(pl.col("future") > 0)
+
+
+def load_flagged(
+    connection: Connection, stations: Sequence[Station], start: datetime, end: datetime
+) -> pl.DataFrame:
+    """The rows as they came, with their flags, at stations of one network."""
+
+    @cache
+    def witnesses() -> quality.Witnesses:
+        network = stations_of(connection, stations[0].network)
+        return quality.Witnesses(
+            network,
+            lambda times: _rows(connection, network, "time = ANY(%s)", times.to_list()).filter(
+                ~pl.col("future")
+            ),
+        )
+
+    overruled = (
+        select(*overrulings.c[quality.Overruling._fields])
+        .join(station_table)
+        .where(
+            among(station.id for station in stations), overrulings.c.start < end, overrulings.c.end > start
+        )
+    )
+    rulings = list(map(quality.Overruling._make, connection.execute(overruled.order_by(overrulings.c.id))))
+    rows = _rows(connection, stations, "time >= %s AND time < %s", start - quality.LOOKBACK, end)
+    return quality.with_flags(rows, stations, witnesses, rulings).filter(pl.col("time") >= start)
 
 
 def load_hourly(
@@ -37,19 +77,15 @@ def load_hourly(
     start: datetime,
     end: datetime,
     *,
-    flagged: bool = False,
-    future: bool = False,
+    keeping: Sequence[quality.Flag] = (),
+    raw: bool = False,
 ) -> pl.DataFrame:
-    """The hours that begin from `start` up to `end`, at stations of one network."""
+    """The hours that begin from `start` up to `end`, without flagged values, and corrected unless `raw`."""
     offset = stations[0].hour_offset_minutes
-    bounds = (
-        [station.id for station in stations],
-        hour_from(start, offset),
-        hour_from(end, offset),
-        future,
-        CLOCK_DRIFT,
-    )
-    return hourly_means(copy_out(connection, _ROWS, bounds, SCHEMA), stations, keep_impossible=flagged)
+    rows = load_flagged(connection, stations, hour_from(start, offset), hour_from(end, offset))
+    rows = rows if "future" in keeping else rows.filter(~pl.col("future"))
+    hourly = hourly_means(quality.without_flagged(rows, keeping), stations)
+    return hourly if raw else corrected(hourly, stations)
 
 
 def span_of_rows(

@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
-from shared.readings.variables import VARIABLES
+from shared.readings.variables import CHANNEL_GAP, VARIABLES
 
 metadata = MetaData()
 Instant = DateTime(timezone=True)
@@ -31,6 +31,10 @@ def stamped(name: str) -> Column[Any]:
 
 def network_column(*, nullable: bool = False, **options: Any) -> Column[str]:
     return Column("network", Text, ForeignKey("networks.id"), nullable=nullable, **options)
+
+
+def station_column(*, nullable: bool = False, **options: Any) -> Column[str]:
+    return Column("station", Text, ForeignKey("stations.id"), nullable=nullable, **options)
 
 
 # ingestion
@@ -52,6 +56,8 @@ stations = Table(
     Column("longitude", Double, nullable=False),
     Column("timezone", Text, nullable=False),
     Column("interval_minutes", Integer, nullable=False),
+    Column("correction", Text),
+    Column("calibrations", JSONB, nullable=False),
 )
 
 # ingestion. Stations are never deleted and are checked for each batch; a foreign key would check each row.
@@ -61,7 +67,21 @@ readings = Table(
     Column("station", Text, primary_key=True),
     Column("time", Instant, primary_key=True),
     stamped("received_at"),
-    *(Column(name, Double) for name in VARIABLES),
+    *(Column(name, Double) for name in (*VARIABLES, CHANNEL_GAP)),
+)
+
+# ingestion. An admin's word on a span of values, which a later one outweighs.
+overrulings = Table(
+    "overrulings",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    station_column(index=True),
+    Column("variable", Text, nullable=False),
+    Column("start", Instant, nullable=False),
+    Column("end", Instant, nullable=False),
+    Column("valid", Boolean, nullable=False),
+    Column("note", Text),
+    stamped("created_at"),
 )
 
 # ingestion

@@ -11,7 +11,8 @@ from pydantic_core import to_json
 
 from shared.errors import InputError
 from shared.readings.stations import Id
-from shared.readings.table import YEARS, parse_time
+from shared.readings.table import parse_time
+from shared.tables.times import YEARS
 
 Item = TypeVar("Item")
 MAX_PAGE = 10_000

@@ -5,6 +5,8 @@ import pytest
 
 from tests.integration.running import ADMIN_KEY, PLACE, problem
 
+WITH_DEVICE_TOKEN = "/v1/push"
+INGESTING = ("readings", "weather", "inputs", "imports", "imports/stations")
 READ_ONLY_POSTS = ("/v1/analyses", "/v1/decompositions")
 
 
@@ -15,7 +17,7 @@ def routes(platform):
         (method.upper(), re.sub("{.*?}", "1", path))
         for path, methods in paths.items()
         for method in methods
-        if path.startswith("/v1/")
+        if path.startswith("/v1/") and not path.startswith(WITH_DEVICE_TOKEN)
     ]
 
 
@@ -39,7 +41,7 @@ def test_a_reader_changes_nothing_and_an_ingester_only_posts(platform, routes):
     for method, path in routes:
         if method != "GET" and not path.startswith(READ_ONLY_POSTS):
             assert "role" in problem(reader.request(method, path), 403)
-        may_ingest = (method, path) in [("POST", f"/v1/{name}") for name in ("readings", "weather", "inputs")]
+        may_ingest = (method, path) in [("POST", f"/v1/{name}") for name in INGESTING]
         assert (ingester.request(method, path).status_code != 403) == may_ingest, path
 
 

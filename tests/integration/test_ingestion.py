@@ -83,7 +83,7 @@ def test_good_rows_are_kept_beside_bad_ones(platform, station):
         (b"[{", "application/json", 422, "not JSON"),
         (b"[" * 100_000, "application/json", 422, "recursion limit"),
         (b"[]", "application/json", 422, "no rows"),
-        (b"station,time\n\xff", "text/csv", 422, "not UTF-8"),
+        (b"station,time\n\xff,2024-01-01T00:00Z", "text/csv", 422, "not UTF-8"),
         (b"<a/>", "text/xml", 415, "Content-Type"),
     ],
     ids=lambda value: str(value)[:20],

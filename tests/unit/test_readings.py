@@ -1,4 +1,3 @@
-import gzip
 import json
 from datetime import UTC, datetime, timedelta
 
@@ -9,11 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from services.ingestion import batches
 from shared.errors import InputError, LimitError
-from shared.readings.cells import csv_cells, json_cells
+from shared.layouts.options import RowOptions
+from shared.layouts.reader import Reader
 from shared.readings.hourly import hourly_means
 from shared.readings.stations import Station, read_stations
-from shared.readings.table import READINGS, SCHEMA, merge_repeats, parse_readings, read_readings, to_csv
+from shared.readings.table import SCHEMA, in_schema, merge_repeats, to_csv
 from shared.readings.trailing import carried_forward, trailing_mean
 
 CLEAN = "station,time,pm25,no2\na,2024-01-01T08:00:00+08:00,12.5,\nb,2024-01-01T01:00:00Z,7,30\n"
@@ -21,16 +22,21 @@ MIDNIGHT = datetime(2024, 1, 1, tzinfo=UTC)
 STATIONS = "station,name,latitude,longitude,timezone\na,Park,22.8,108.3,Asia/Shanghai\n"
 
 
+def posted(text, *, is_csv):
+    reader = Reader(RowOptions())
+    return reader.read_all(batches.Rows(text.encode(), is_csv).blocks(reader.recogniser()))
+
+
 def from_csv(text):
-    return parse_readings(csv_cells(text.encode(), READINGS))
+    return posted(text, is_csv=True)
 
 
 def from_json(rows):
-    return parse_readings(json_cells(json.dumps(rows).encode(), READINGS))
+    return posted(json.dumps(rows), is_csv=False)
 
 
 def values(parsed):
-    return parsed.accepted.select("station", "time", "pm25", "no2").rows()
+    return in_schema(parsed.accepted, SCHEMA).select("station", "time", "pm25", "no2").rows()
 
 
 def table(rows):
@@ -69,7 +75,7 @@ def test_files_as_people_save_them_give_the_same_rows(text):
     ("line", "cause"),
     [
         ("c,2024-01-01T00:00:00,1,2", "has no UTC offset"),
-        ("c,01/02/2024 00:00,1,2", "not an ISO 8601 time"),
+        ("c,01/02/2024 00:00,1,2", "day first or month first"),
         ("c,0024-01-01T00:00:00Z,1,2", "not between the years"),
         (",2024-01-01T00:00:00Z,1,2", "station: missing"),
         ("c,2024-01-01T00:00:00Z,high,2", "pm25: 'high' is not a number"),
@@ -94,7 +100,7 @@ def test_a_bad_row_is_named_and_spoils_no_other(line, cause):
         ("station,time,pm25\n", "no rows"),
         (CLEAN.replace("no2", "nox"), "unknown column 'nox'"),
         (CLEAN.replace("no2", "PM2.5"), "names pm25 twice"),
-        (CLEAN.replace("no2", ""), "column 4 has values but no name"),
+        (CLEAN.replace("pm25", ""), "column 3 has values but no name"),
     ],
 )
 def test_a_bad_table_is_refused_whole(text, cause):
@@ -110,9 +116,10 @@ def test_json_rows_are_judged_one_by_one():
     assert [rejection.row for rejection in parsed.rejected] == [2, 3, 4, 5, 6, 7]
 
 
-def test_too_many_rows_are_refused():
+def test_too_many_rows_are_refused(monkeypatch):
+    monkeypatch.setattr(batches, "MAX_ROWS", 1)
     with pytest.raises(LimitError, match="limit of 1"):
-        csv_cells(CLEAN.encode(), READINGS, max_rows=1)
+        from_csv(CLEAN)
 
 
 @given(st.text(',;"\n\ra1.:TZ-é ', max_size=60))
@@ -126,7 +133,7 @@ def test_any_text_gives_rows_or_a_clear_error(text):
     st.lists(
         st.fixed_dictionaries(
             {
-                "station": st.text('ab,"é;', min_size=1, max_size=4),
+                "station": st.text('ab,"é;', max_size=4).map("a".__add__),
                 "time": st.integers(0, 10**9).map(lambda seconds: MIDNIGHT + timedelta(seconds=seconds)),
                 "pm25": st.floats(allow_nan=False, allow_infinity=False),
             }
@@ -137,15 +144,6 @@ def test_any_text_gives_rows_or_a_clear_error(text):
 )
 def test_written_csv_reads_back_exactly(rows):
     assert from_csv(to_csv(table(rows))).accepted.select(SCHEMA.names()).equals(table(rows))
-
-
-def test_files_may_be_gzipped_and_a_cut_one_is_refused(tmp_path):
-    path = tmp_path / "readings.csv.gz"
-    path.write_bytes(gzip.compress(CLEAN.encode()))
-    assert values(read_readings(path)) == values(from_csv(CLEAN))
-    path.write_bytes(path.read_bytes()[:-9])
-    with pytest.raises(InputError, match="cannot read"):
-        read_readings(path)
 
 
 def test_a_repeat_replaces_values_and_erases_none():
@@ -169,11 +167,6 @@ def test_hours_follow_the_local_clock_and_each_variables_own_mean():
     assert hours.select("time", "wind_direction", "precipitation").rows() == [
         (MIDNIGHT + timedelta(minutes=30), 10, 2)
     ]
-
-
-def test_impossible_values_are_gaps():
-    rows = [{"station": "a", "time": MIDNIGHT, "pm25": -999.0, "no2": 5.0}]
-    assert hourly_means(table(rows), [station()]).select("pm25", "no2").rows() == [(None, 5)]
 
 
 @pytest.mark.parametrize(

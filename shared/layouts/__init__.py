@@ -1,0 +1,1 @@
+"""Publishers' files as canonical readings: each layout is data, and one reader follows it."""

@@ -1,0 +1,68 @@
+"""JSON as a table: an array of objects, one object, or an object that holds its rows under a key."""
+
+from typing import Any
+
+import polars as pl
+from pydantic_core import from_json
+
+from shared.errors import InputError, LimitError
+from shared.tables.blocks import Block, Header, Plan, Recogniser, numbered
+
+MAX_CELLS = 20_000_000
+MAX_KEYS = 1000
+
+
+def read_document(data: bytes, recogniser: Recogniser[Plan]) -> Block[Plan]:
+    try:
+        # NaN is not JSON, but Python writes it; it should cost one row, not the batch.
+        document = from_json(data.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=True)
+    except ValueError as error:
+        raise InputError(f"the body is not JSON: {error}") from error
+    rows, outer = document if isinstance(document, list) else [document], {}
+    if isinstance(document, dict) and (key := next(filter(document.__contains__, recogniser.row_keys), None)):
+        rows = _as_rows(document[key], document.get(f"{key}_units"))
+        outer = {name: value for name, value in document.items() if not isinstance(value, dict | list)}
+    if not rows:
+        raise InputError("there are no rows")
+    objects = [outer | _flat(row) if isinstance(row, dict) else {} for row in rows]
+    keys = list(dict.fromkeys(key for row in objects for key in row))
+    if len(keys) > MAX_KEYS or len(keys) * len(rows) > MAX_CELLS:
+        raise LimitError(f"the rows have more than the limit of {MAX_KEYS:,} keys or {MAX_CELLS:,} cells")
+    if (plan := recogniser.plan_for(Header(keys, keyed=True))) is None:
+        raise InputError(recogniser.refusal)
+    cells = [
+        _column(str(place), [row.get(key) for row in objects], numeric=place in plan.numeric)
+        for place, key in enumerate(keys)
+    ]
+    faults = [None if isinstance(row, dict) else "the row is not a JSON object" for row in rows]
+    return Block(plan, numbered(pl.DataFrame([*cells, pl.Series("fault", faults, pl.String)])))
+
+
+def _as_rows(held: Any, units: Any) -> list[Any]:
+    """An object of parallel arrays has its units in a second object."""
+    if isinstance(held, list):
+        return held
+    if not isinstance(held, dict) or not all(isinstance(values, list) for values in held.values()):
+        raise InputError("the rows must be an array, or an object of arrays")
+    if len(set(map(len, held.values()))) > 1:
+        raise InputError("the arrays differ in length")
+    stated = units if isinstance(units, dict) else {}
+    names = [f"{name} ({stated[name]})" if stated.get(name) and name != "time" else name for name in held]
+    return [dict(zip(names, row, strict=True)) for row in zip(*held.values(), strict=True)]
+
+
+def _flat(row: dict[str, Any]) -> dict[str, Any]:
+    """A nested key becomes `outer.inner`."""
+    if dict not in map(type, row.values()):
+        return row
+    flat: dict[str, Any] = {}
+    for key, value in row.items():
+        inner = _flat(value) if isinstance(value, dict) and value else None
+        flat |= {f"{key[:100]}.{name}": cell for name, cell in inner.items()} if inner else {key: value}
+    return flat
+
+
+def _column(name: str, values: list[Any], *, numeric: bool) -> pl.Series:
+    if numeric and set(map(type, values)) <= {float, type(None)}:
+        return pl.Series(name, values, pl.Float64)
+    return pl.Series(name, [None if value is None else str(value) for value in values], pl.String)
