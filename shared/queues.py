@@ -8,7 +8,7 @@ from celery import Celery
 from shared.settings import settings
 
 # A task's name begins with its queue, so long training never holds up a forecast.
-Queue = Literal["training", "forecast", "ingestion"]
+Queue = Literal["training", "forecast", "ingestion", "alerts"]
 
 
 @cache

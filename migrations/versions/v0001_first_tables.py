@@ -71,6 +71,7 @@ def upgrade() -> None:
         "outbox",
         _serial("id"),
         _required("network", Text),
+        _required("queue", Text),
         Column("version", BigInteger),
         _stamped("due_at"),
         Column("sent_at", Instant),
@@ -238,6 +239,7 @@ def _create_forecasts() -> None:
         _required("version", BigInteger),
         _required("origin", Instant),
         Column("relative_error", Double),
+        _stamped("issued_at"),
         _stamped("since"),
     )
 

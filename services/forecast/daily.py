@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from services.forecast.stored import Stored
-from services.forecast.versions import model_of
+from shared.storage.forecasts import Stored
+from shared.storage.versions import model_of
 from shared.aqi.catalogue import STANDARDS
 from shared.aqi.reply import verdict, whole
 from shared.aqi.standard import Standard

@@ -10,10 +10,10 @@ from fastapi import APIRouter, Header, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from services.forecast.outlook import Outlook
-from services.forecast.schemas import Forecast, PointForecast
+from shared.modelling.outlook import Outlook
+from shared.web.forecast_schemas import Forecast, PointForecast
 from services.forecast.station_routes import Choice
-from services.forecast.stored import Stored, load, newest_of_each
+from shared.storage.forecasts import Stored, load, newest_of_each
 from shared.errors import NotFoundError
 from shared.modelling.interpolation import MAX_DISTANCE_KM, NEAREST, interpolate
 from shared.modelling.model import QUANTILES

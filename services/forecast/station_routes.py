@@ -6,9 +6,9 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from services.forecast.daily import days_of
-from services.forecast.schemas import DailyForecast, Forecast
-from services.forecast.stored import Stored, forecasts_of, load
-from services.forecast.tables import forecasts
+from shared.web.forecast_schemas import DailyForecast, Forecast
+from shared.storage.forecasts import Stored, forecasts_of, load
+from shared.storage.tables import forecasts
 from shared.aqi.ids import StandardId
 from shared.errors import NotFoundError
 from shared.modelling.recipes import HORIZON

@@ -10,10 +10,10 @@ from sqlalchemy import BigInteger, Connection, any_, delete, func, literal, sele
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from services.forecast import verification
-from services.forecast.dispatch import ISSUE_TASK
-from services.forecast.outlook import Outlook
-from services.forecast.tables import BASELINE_VERSION, forecasts
-from services.forecast.versions import model_of
+from shared.storage.outbox import TASKS, announce, handling
+from shared.modelling.outlook import Outlook
+from shared.storage.tables import BASELINE_VERSION, forecasts
+from shared.storage.versions import model_of
 from shared.aqi.catalogue import edition_at
 from shared.aqi.ids import StandardId
 from shared.aqi.standard import LOOKBACK_HOURS
@@ -29,21 +29,12 @@ from shared.storage.readings import finished_until, load_hourly, newest_hours
 from shared.storage.tables import live_models, models, outbox, serving
 
 
-@shared_task(name=ISSUE_TASK)
+@shared_task(name=TASKS["forecast"])
 def issue(network: str) -> None:
-    with transaction() as connection:
-        lock(connection, f"forecast {network}")
-        # Events are read before the readings, so one that arrives meanwhile stays for the next task.
-        due = select(outbox.c.id, outbox.c.version).where(
-            outbox.c.network == network, outbox.c.due_at <= func.now()
-        )
-        if not (events := connection.execute(due).all()):
-            return
-        if history := _history(connection, stations_of(connection, network)):
+    with handling("forecast", network) as (connection, events):
+        if events and (history := _history(connection, stations_of(connection, network))):
             _issue_all(connection, network, {event.version for event in events if event.version}, *history)
-        connection.execute(
-            delete(outbox).where(outbox.c.id == any_(literal([e.id for e in events], ARRAY(BigInteger))))
-        )
+            announce(connection, network, "alerts")
 
 
 def _issue_all(
@@ -67,7 +58,7 @@ def _issue_all(
 
     verification.settle(connection, stations, origin)
     error = verification.recent_error(connection, stations, live, origin)
-    state = {"version": live, "origin": origin, "relative_error": error}
+    state = {"version": live, "origin": origin, "relative_error": error, "issued_at": func.clock_timestamp()}
     statement = insert(serving).values(network=network, **state)
     connection.execute(statement.on_conflict_do_update(index_elements=["network"], set_=state))
 
@@ -136,12 +127,13 @@ def _store(
     ]
     if not rows:
         return
-    statement = insert(forecasts)
+    # Taken under the network's lock, so subscribers can ask for what was issued after their last one.
+    statement = insert(forecasts).values(issued_at=func.clock_timestamp())
     changes = {name: statement.excluded[name] for name in ("live", "last_observed", "packed")}
     changed = tuple_(*(forecasts.c[name] for name in changes)).is_distinct_from(tuple_(*changes.values()))
     connection.execute(
         statement.on_conflict_do_update(
-            constraint=forecasts.primary_key, set_=changes | {"issued_at": func.now()}, where=changed
+            constraint=forecasts.primary_key, set_=changes | {"issued_at": statement.excluded.issued_at}, where=changed
         ),
         rows,
     )

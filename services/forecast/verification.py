@@ -8,8 +8,9 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, Table, Text, any_, func, literal, select, update
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
-from services.forecast.outlook import Outlook
-from services.forecast.tables import forecasts, verifications
+from shared.modelling.outlook import Outlook
+from services.forecast.tables import verifications
+from shared.storage.tables import forecasts
 from shared.aqi.catalogue import STANDARDS
 from shared.modelling.backtest import truth_and_persistence
 from shared.modelling.context import FRESH_HOURS

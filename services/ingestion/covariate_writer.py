@@ -4,6 +4,7 @@ import polars as pl
 from sqlalchemy import Connection, insert, text
 
 from shared.storage.copying import stage
+from shared.storage.outbox import announce
 from shared.storage.tables import outbox
 
 _UPSERT = text("""
@@ -16,4 +17,4 @@ _UPSERT = text("""
 def store_covariates(connection: Connection, network: str, values: pl.DataFrame) -> None:
     stage(connection, "covariates", values.with_columns(network=pl.lit(network)))
     if connection.execute(_UPSERT).rowcount:
-        connection.execute(insert(outbox).values(network=network))
+        announce(connection, network, "forecast")

@@ -9,6 +9,7 @@ from shared.readings.stations import Station, StationDetails
 from shared.storage.database import lock
 from shared.storage.keys import Caller
 from shared.storage.networks import find_stations
+from shared.storage.outbox import announce
 from shared.storage.tables import networks, outbox, stations
 
 
@@ -22,7 +23,7 @@ def put_network(connection: Connection, network: str, standard: StandardId) -> b
     if create_network(connection, network, standard):
         return True
     connection.execute(update(networks).where(networks.c.id == network).values(standard=standard))
-    connection.execute(insert(outbox).values(network=network))
+    announce(connection, network, "forecast")
     return False
 
 
@@ -32,7 +33,7 @@ def put_station(
     """Returns the station and whether it is new. An optional field that is left out keeps its value."""
     lock(connection, "stations")
     before = next(iter(find_stations(connection, stations.c.id == station_id)), None)
-    if before and caller.limited_to not in (None, before.network):
+    if before and not caller.may_see(before.network):
         raise ConflictError(f"the id {station_id!r} is taken")
     kept = before.model_dump() if before else {"id": station_id, "network": caller.network(None)}
     station = Station.model_validate(kept | details.model_dump(exclude_unset=True))
@@ -49,6 +50,6 @@ def put_station(
     row = station.model_dump()
     connection.execute(insert(stations).values(row).on_conflict_do_update(index_elements=["id"], set_=row))
     if before is None or before.model_dump() != row:
-        changed = {network, before.network if before else network}
-        connection.execute(insert(outbox), [{"network": name} for name in changed])
+        for changed in {network, before.network if before else network}:
+            announce(connection, changed, "forecast")
     return station, before is None

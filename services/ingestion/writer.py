@@ -32,11 +32,14 @@ _UPSERT = f"""
         WHERE ({_STORED}) IS DISTINCT FROM ({_MERGED}) OR readings.time > readings.received_at + %(drift)s
         RETURNING station, time
     )
-    INSERT INTO outbox (network, due_at)
-    SELECT DISTINCT network, greatest(now(), date_bin('1 hour', time, timestamptz 'epoch' + clock) + '1 hour')
-    FROM written JOIN unnest(%(ids)s::text[], %(networks)s::text[], %(clocks)s::interval[])
-        AS known (station, network, clock) USING (station)
-    WHERE time <= now() + %(drift)s
+    INSERT INTO outbox (network, due_at, queue)
+    SELECT * FROM (
+        SELECT DISTINCT network,
+            greatest(now(), date_bin('1 hour', time, timestamptz 'epoch' + clock) + '1 hour')
+        FROM written JOIN unnest(%(ids)s::text[], %(networks)s::text[], %(clocks)s::interval[])
+            AS known (station, network, clock) USING (station)
+        WHERE time <= now() + %(drift)s
+    ) AS finished_hours, unnest(ARRAY['forecast', 'alerts'])
 """
 
 

@@ -8,13 +8,16 @@ from sqlalchemy import Connection, func, insert, select, update
 from services.training.jobs import end
 from services.training.promotion import promote_if_no_worse
 from services.training.sources import fetch_dataset
-from services.training.tables import ACTIVE, jobs, trials
+from services.training.tables import ACTIVE, trials
+from shared.storage.outbox import announce
+from shared.storage.tables import jobs
 from shared.modelling.dataset import Dataset, Facts
 from shared.modelling.model import Model
 from shared.modelling.options import TrainingOptions
 from shared.modelling.plan import TrainingError, plan
 from shared.modelling.trials import Outcome, Trial, Wave
 from shared.storage.database import lock, transaction
+from shared.storage.outbox import announce
 from shared.storage.tables import models, outbox
 
 MAX_ATTEMPTS = 3
@@ -95,4 +98,4 @@ def _publish(connection: Connection, job: int, network: str, winner: int) -> Non
     version = connection.execute(insert(models).values(row).returning(models.c.version)).scalar_one()
     promotion = promote_if_no_worse(connection, network, version, model).model_dump(mode="json")
     connection.execute(update(jobs).where(jobs.c.id == job).values(version=version, promotion=promotion))
-    connection.execute(insert(outbox).values(network=network, version=version))
+    announce(connection, network, "forecast", version)

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 from sqlalchemy import func, or_, select, update
 
-from services.training.tables import ACTIVE, jobs, trials
+from services.training.tables import ACTIVE, trials
+from shared.storage.tables import jobs
 from shared.queues import send
 from shared.settings import settings
 from shared.storage.database import lock, transaction

@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, select
 
 from services.training.jobs import Job, end, find_jobs, submit
-from services.training.tables import jobs, trials
+from services.training.tables import trials
+from shared.storage.tables import jobs
 from shared.errors import ConflictError, NotFoundError
 from shared.modelling.options import TrainingOptions
 from shared.modelling.trials import Outcome, Trial

@@ -7,12 +7,15 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, case, func, insert, select, update
 
 from services.training.promotion import Promotion
-from services.training.tables import ACTIVE, jobs, trials
+from services.training.tables import ACTIVE, trials
+from shared.storage.outbox import announce
+from shared.storage.tables import jobs
 from shared.errors import ConflictError
 from shared.modelling.dataset import MAX_HISTORY, MIN_HISTORY_HOURS, require_history
 from shared.modelling.options import TrainingOptions
 from shared.storage.networks import standard_of, stations_of
 from shared.storage.readings import count_hours
+from shared.storage.outbox import announce
 from shared.storage.tables import live_models
 
 MAX_ACTIVE_JOBS = 50  # of one network
@@ -76,10 +79,10 @@ def find_jobs(connection: Connection, *conditions: ColumnElement[bool], limit: i
 def end(connection: Connection, job: int, state: State, error: str | None = None) -> bool:
     """Returns false if the job had already ended."""
     ending = update(jobs).where(jobs.c.id == job, jobs.c.state.in_(ACTIVE))
-    if not connection.execute(
-        ending.values(state=state, error=error, dataset=None, finished_at=func.now())
-    ).rowcount:
+    ending = ending.values(state=state, error=error, dataset=None, finished_at=func.now())
+    if not (network := connection.scalar(ending.returning(jobs.c.network))):
         return False
+    announce(connection, network, "alerts")
     connection.execute(
         update(trials).where(trials.c.job == job, trials.c.model.is_not(None)).values(model=None)
     )

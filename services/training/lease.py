@@ -13,7 +13,8 @@ from sqlalchemy import Update, func, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from services.training.dispatch import UNLEASED
-from services.training.tables import jobs, trials
+from services.training.tables import trials
+from shared.storage.tables import jobs
 from shared.modelling.trials import Trial
 from shared.storage.database import transaction
 

@@ -19,6 +19,7 @@ from shared.storage.covariates import load_covariates
 from shared.storage.database import lock
 from shared.storage.networks import stations_of
 from shared.storage.readings import load_hourly
+from shared.storage.outbox import announce
 from shared.storage.tables import live_models, models, outbox
 
 LONGEST_TEST = timedelta(days=28)
@@ -100,4 +101,4 @@ def _set_live(connection: Connection, network: str, version: int, pinned: bool) 
     choice = {"version": version, "pinned": pinned}
     statement = upsert(live_models).values(network=network, **choice)
     connection.execute(statement.on_conflict_do_update(index_elements=["network"], set_=choice))
-    connection.execute(insert(outbox).values(network=network))
+    announce(connection, network, "forecast")

@@ -7,7 +7,8 @@ from typing import Any
 from sqlalchemy import Row, func, select
 
 from services.training.jobs import Trigger, submit
-from services.training.tables import ACTIVE, jobs
+from services.training.tables import ACTIVE
+from shared.storage.tables import jobs
 from shared.errors import InputError
 from shared.modelling.options import TrainingOptions
 from shared.settings import settings

@@ -5,28 +5,6 @@ from shared.storage.tables import Instant, metadata, network_column, stamped
 
 ACTIVE = ("queued", "running")
 
-jobs = Table(
-    "training_jobs",
-    metadata,
-    Column("id", BigInteger, Identity(), primary_key=True),
-    network_column(),
-    Column("options", JSONB, nullable=False),
-    Column("state", Text, nullable=False, server_default="queued", index=True),
-    Column("trigger", Text, nullable=False),
-    Column("warm_from", BigInteger, ForeignKey("models.version")),
-    Column("error", Text),
-    Column("promotion", JSONB),
-    Column("version", BigInteger, ForeignKey("models.version")),
-    # Every trial must see the same readings, and workers share no disk. Cleared when the job ends.
-    Column("dataset", LargeBinary),
-    Column("facts", JSONB),  # what the plan needs to know of it
-    Column("attempts", Integer, nullable=False, server_default="0"),
-    stamped("created_at"),
-    Column("sent_at", Instant),  # null until the job's turn has come
-    Column("started_at", Instant),
-    Column("finished_at", Instant),
-)
-
 trials = Table(
     "training_trials",
     metadata,

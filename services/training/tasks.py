@@ -11,7 +11,8 @@ from services.training.dispatch import ADVANCE_TASK, TRIAL_TASK
 from services.training.jobs import end
 from services.training.lease import Lease, LeaseLostError, claim
 from services.training.sources import fetch_modes
-from services.training.tables import jobs, trials
+from services.training.tables import trials
+from shared.storage.tables import jobs
 from shared.errors import HazecastError, UnavailableError
 from shared.modelling.dataset import Dataset
 from shared.modelling.fitting import run_trial

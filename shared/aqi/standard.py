@@ -13,7 +13,7 @@ from shared.aqi.day import Day
 from shared.aqi.scale import Scale
 from shared.readings.trailing import Floats
 from shared.readings.units import DEFAULT_REFERENCE_CELSIUS
-from shared.readings.variables import POLLUTANTS
+from shared.readings.variables import POLLUTANTS, QUANTITIES
 
 # No hourly index looks further back than a 24-hour mean.
 LOOKBACK_HOURS = 23
@@ -79,15 +79,19 @@ class Standard:
 
     def limit(self, pollutant: str, period: str | None = None) -> float:
         """The highest acceptable concentration, by default in the shortest average that has one."""
-        rows = [(pollutant, each) for each in ([period] if period else ["1h", "8h", "24h"])]
-        own = (
-            high * scale.step
-            for row in rows
-            if (scale := self.scales.get(row))
-            for _, high, _, last in scale.segments
-            if last == self.acceptable
-        )
-        return next(chain(own, (_GUIDELINES[row] for row in rows if row in _GUIDELINES)))
+        periods = [period] if period else ["1h", "8h", "24h"]
+        own = (self.own_limit(pollutant, each) for each in periods)
+        return next(filter(None, chain(own, (_GUIDELINES.get((pollutant, each)) for each in periods))))
+
+    def own_limit(self, pollutant: str, period: str) -> float | None:
+        scale = self.scales.get((pollutant, period))
+        tops = [high * scale.step for _, high, _, last in scale.segments if last == self.acceptable] if scale else []
+        return tops[0] if tops else None
+
+    def highest(self) -> float:
+        """The index of the worst air that can be measured."""
+        worst = np.tile([float(QUANTITIES[name].highest) for name in POLLUTANTS], (1, LOOKBACK_HOURS + 1, 1))
+        return float(self.hourly(worst).value[0, -1])
 
     def _overall(self, by_pollutant: Mapping[str, Floats]) -> Index:
         sub_indices = side_by_side(by_pollutant)

@@ -17,15 +17,18 @@ class Caller(NamedTuple):
     """To a key that is limited to a network, no other network exists."""
 
     role: Role
-    limited_to: str | None
+    limited_to: tuple[str, ...] | None  # the first is its default
 
     def sees(self, network: ColumnElement[str]) -> ColumnElement[bool]:
-        return true() if self.limited_to is None else network == self.limited_to
+        return true() if self.limited_to is None else network.in_(self.limited_to)
+
+    def may_see(self, network: str) -> bool:
+        return self.limited_to is None or network in self.limited_to
 
     def network(self, named: str | None) -> str:
-        if named and self.limited_to not in (None, named):
+        if named and not self.may_see(named):
             raise NotFoundError(f"unknown network {named!r}")
-        return named or self.limited_to or DEFAULT_NETWORK
+        return named or (self.limited_to[0] if self.limited_to else DEFAULT_NETWORK)
 
     def station(self, connection: Connection, station: str) -> Station:
         found = find_stations(connection, stations.c.id == station, self.sees(stations.c.network))
@@ -44,4 +47,4 @@ def caller_with(connection: Connection, key: str) -> Caller | None:
         api_keys.c.digest == digest(key), api_keys.c.revoked_at.is_(None)
     )
     row = connection.execute(query).first()
-    return Caller(*row) if row else None
+    return Caller(row.role, (row.network,) if row.network else None) if row else None

@@ -10,12 +10,14 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     Identity,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
     Table,
     Text,
     func,
+    text,
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
@@ -141,6 +143,46 @@ live_models = Table(
     Column("pinned", Boolean, nullable=False),
 )
 
+# training
+jobs = Table(
+    "training_jobs",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    network_column(),
+    Column("options", JSONB, nullable=False),
+    Column("state", Text, nullable=False, server_default="queued", index=True),
+    Column("trigger", Text, nullable=False),
+    Column("warm_from", BigInteger, ForeignKey("models.version")),
+    Column("error", Text),
+    Column("promotion", JSONB),
+    Column("version", BigInteger, ForeignKey("models.version")),
+    # Every trial must see the same readings, and workers share no disk. Cleared when the job ends.
+    Column("dataset", LargeBinary),
+    Column("facts", JSONB),  # what the plan needs to know of it
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    stamped("created_at"),
+    Column("sent_at", Instant),  # null until the job's turn has come
+    Column("started_at", Instant),
+    Column("finished_at", Instant),
+)
+
+BASELINE_VERSION = 0  # no row of `models` has it
+
+# forecast
+forecasts = Table(
+    "forecasts",
+    metadata,
+    Column("station", Text, ForeignKey("stations.id"), primary_key=True),
+    Column("origin", Instant, primary_key=True),
+    Column("version", BigInteger, primary_key=True),
+    Column("live", Boolean, nullable=False),  # whether it was the last one served for its origin
+    Column("last_observed", Instant),
+    Column("packed", LargeBinary, nullable=False),
+    Column("verified", Boolean, nullable=False, server_default="false"),
+    stamped("issued_at"),
+    Index("ix_forecasts_unverified", "station", "origin", postgresql_where=text("NOT verified")),
+)
+
 # forecast. What each network is being served, and how that has done lately; training decides from it.
 serving = Table(
     "serving",
@@ -149,15 +191,17 @@ serving = Table(
     Column("version", BigInteger, nullable=False),
     Column("origin", Instant, nullable=False),
     Column("relative_error", Double),
+    stamped("issued_at"),
     stamped("since"),  # the network's first forecast
 )
 
-# "This network's forecast is out of date from `due_at` on." The forecast service deletes what it has handled.
+# "This network has news for that queue's service from `due_at` on." The service deletes what it has handled.
 outbox = Table(
     "outbox",
     metadata,
     Column("id", BigInteger, Identity(), primary_key=True),
     Column("network", Text, nullable=False),
+    Column("queue", Text, nullable=False),
     Column("version", BigInteger),  # a new model that needs its first forecast
     stamped("due_at"),
     Column("sent_at", Instant),

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, func, or_, select, true
 
-from services.forecast.outlook import Outlook
-from services.forecast.tables import forecasts
+from shared.modelling.outlook import Outlook
+from shared.storage.tables import forecasts
 from shared.aqi.ids import StandardId
 from shared.settings import settings
 from shared.storage.tables import models, stations

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from sqlalchemy import select
 
-from services.forecast.tables import BASELINE_VERSION
+from shared.storage.tables import BASELINE_VERSION
 from shared.modelling.baseline import baseline_model
 from shared.modelling.model import Model
 from shared.storage.database import transaction
