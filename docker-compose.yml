@@ -13,6 +13,7 @@ x-addresses: &addresses
   HAZECAST_DECOMPOSITION_URL: http://decomposition:8000
   HAZECAST_TRAINING_URL: http://training:8000
   HAZECAST_FORECAST_URL: http://forecast:8000
+  HAZECAST_ALERTS_URL: http://alerts:8000
 
 x-process: &process
   build: &build
@@ -62,11 +63,13 @@ services:
   decomposition: {<<: *service, command: [serve, decomposition, --host=0.0.0.0]}
   training: {<<: *service, command: [serve, training, --host=0.0.0.0]}
   forecast: {<<: *service, command: [serve, forecast, --host=0.0.0.0]}
+  alerts: {<<: *service, command: [serve, alerts, --host=0.0.0.0]}
 
   # SIGQUIT does not wait for a trial: another worker takes it up.
   training-worker: {<<: *process, command: [worker, training, --concurrency=2], stop_signal: SIGQUIT}
   forecast-worker: {<<: *process, command: [worker, forecast], stop_signal: SIGQUIT}
   ingestion-worker: {<<: *process, command: [worker, ingestion], stop_signal: SIGQUIT}
+  alerts-worker: {<<: *process, command: [worker, alerts], stop_signal: SIGQUIT}
   scheduler: {<<: *process, command: [scheduler]}
 
   migrate:

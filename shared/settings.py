@@ -1,17 +1,26 @@
 """Every setting. Each is read from the environment variable HAZECAST_<NAME>."""
 
 from functools import cache
-from typing import Literal, get_args
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from shared.errors import InputError
 
-ServiceName = Literal["gateway", "ingestion", "analysis", "decomposition", "training", "forecast"]
+ServiceName = Literal["gateway", "ingestion", "analysis", "decomposition", "training", "forecast", "alerts"]
 SERVICES: tuple[ServiceName, ...] = get_args(ServiceName)
 DEFAULT_PORT = 8000
 _LOCAL = f"http://127.0.0.1:{DEFAULT_PORT}"
+
+
+def _listed(given: str | tuple[str, ...]) -> list[str]:
+    return [item.strip() for item in (given.split(",") if isinstance(given, str) else given) if item.strip()]
+
+
+_WITH_COMMAS = BeforeValidator(_listed)
+_BLOCKS = BeforeValidator(lambda given: [ip_network(block, strict=False) for block in _listed(given)])
 
 
 class Settings(BaseSettings):
@@ -27,6 +36,13 @@ class Settings(BaseSettings):
     decomposition_url: str = _LOCAL
     training_url: str = _LOCAL
     forecast_url: str = _LOCAL
+    alerts_url: str = _LOCAL
+
+    public_url: str | None = Field(None, pattern=r"^https?://[^\s,<&]+$")
+    sender_name: str = "hazecast"
+    public_networks: Annotated[tuple[str, ...], NoDecode, _WITH_COMMAS] = ()
+    cors_origins: Annotated[tuple[str, ...], NoDecode, _WITH_COMMAS] = ()
+    webhook_allow: Annotated[tuple[IPv4Network | IPv6Network, ...], NoDecode, _BLOCKS] = ()
 
     stale_after_hours: float = Field(3, gt=0)
     max_running_jobs: int = Field(2, ge=1)

@@ -14,6 +14,8 @@ from shared.settings import DEFAULT_PORT, SERVICES, ServiceName, settings
 
 Port = Annotated[int, Option(min=1, max=65535)]
 SCHEDULER_SECONDS = 0.5
+# Each waits for one receiver, so that a dead one delays no other.
+DELIVERY_THREADS = 64
 
 
 def up(
@@ -63,7 +65,7 @@ def serve(
 
 
 def worker(
-    queue: Literal["training", "forecast", "ingestion"],
+    queue: Literal["training", "forecast", "ingestion", "alerts"],
     concurrency: Annotated[int, Option(min=1, help="Processes; each uses one core.")] = 1,
 ) -> None:
     """Run a Celery worker for one queue."""
@@ -73,12 +75,13 @@ def worker(
     app = celery_app()
     import_module(f"services.{queue}.tasks")
     logging.getLogger("httpx").setLevel(logging.WARNING)
+    pool = ["--pool=threads", f"--concurrency={DELIVERY_THREADS}"] if queue == "alerts" else [f"--concurrency={concurrency}"]
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(
         [
             "worker",
             f"--queues={queue}",
-            f"--concurrency={concurrency}",
+            *pool,
             f"--hostname={queue}@%h",
             "--loglevel=INFO",
             *quiet,
@@ -88,16 +91,17 @@ def worker(
 
 def scheduler() -> None:
     """Put work that is due, or that a crash dropped, on the queues."""
-    from services.forecast import dispatch as forecasts
+    from services.alerts import dispatch as deliveries
     from services.ingestion import dispatch as ingestion
     from services.training import dispatch as training
     from services.training import retraining
+    from shared.storage import outbox
 
     settings().secret("database_url")
     settings().secret("redis_url")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     while True:
-        for service in (forecasts, training, retraining, ingestion):
+        for service in (outbox, deliveries, training, retraining, ingestion):
             try:
                 service.dispatch()
             except Exception:

@@ -118,6 +118,7 @@ def _programs(
             "training-worker", "worker", "training", f"--concurrency={workers}", stop_signal=signal.SIGQUIT
         ),
         hazecast("forecast-worker", "worker", "forecast", stop_signal=signal.SIGQUIT),
+        hazecast("alerts-worker", "worker", "alerts", stop_signal=signal.SIGQUIT),
         hazecast("scheduler", "scheduler"),
     ]
     if settings().open_meteo or settings().openaq_key:

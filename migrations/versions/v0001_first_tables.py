@@ -57,6 +57,8 @@ def upgrade() -> None:
     _create_models()
     _create_forecasts()
     _create_jobs()
+    _create_alerts()
+    _create_deliveries()
     op.create_table(
         "api_keys",
         _serial("id"),
@@ -277,3 +279,78 @@ def _create_jobs() -> None:
         _stamped("sent_at"),
         Column("leased_until", Instant),
     )
+
+
+def _create_alerts() -> None:
+    op.create_table(
+        "alert_rules",
+        _serial("id"),
+        _network(index=True),
+        Column("station", Text, ForeignKey("stations.id")),
+        _required("name", Text),
+        Column("note", Text),
+        _required("condition", JSONB),
+        _required("public", Boolean),
+        _required("enabled", Boolean),
+        Column("observed_to", Instant),
+        _stamped("created_at"),
+        Column("deleted_at", Instant),
+    )
+    op.create_table(
+        "alert_episodes",
+        _serial("id"),
+        _required("rule", BigInteger, ForeignKey("alert_rules.id")),
+        _required("subject", Text),
+        _required("state", JSONB),
+        _required("alert", JSONB),
+        _stamped("opened_at"),
+        Column("closed_at", Instant),
+    )
+    op.create_index(
+        "ix_alert_episodes_open", "alert_episodes", ["rule", "subject"], unique=True, postgresql_where=text("closed_at IS NULL")
+    )
+    op.create_table(
+        "cap_messages",
+        _serial("id"),
+        _required("identifier", Text, unique=True),
+        _required("episode", BigInteger, ForeignKey("alert_episodes.id"), index=True),
+        _required("reference", Text),
+        _required("headline", Text),
+        _required("sent", Instant),
+        _required("expires", Instant, index=True),
+        _required("xml", Text),
+    )
+
+
+def _create_deliveries() -> None:
+    op.create_table(
+        "endpoints",
+        _serial("id"),
+        _network(),
+        Column("station", Text, ForeignKey("stations.id")),
+        _required("url", Text),
+        Column("secret", Text),
+        Column("forecasts_after", Instant),
+        _required("enabled", Boolean, server_default="true"),
+        *map(_stamped, ("created_at", "due_at", "busy_until")),
+        _required("turn", BigInteger, server_default="0"),
+    )
+    op.create_table(
+        "alert_recipients",
+        _key("rule", BigInteger, ForeignKey("alert_rules.id")),
+        _key("endpoint", BigInteger, ForeignKey("endpoints.id", ondelete="CASCADE")),
+    )
+    op.create_table(
+        "deliveries",
+        _serial("id"),
+        _required("endpoint", BigInteger, ForeignKey("endpoints.id", ondelete="CASCADE"), index=True),
+        _required("message", Text),
+        _required("type", Text),
+        _required("body", Text),
+        _required("state", Text, server_default="pending"),
+        _required("attempts", Integer, server_default="0"),
+        _required("log", JSONB, server_default="[]"),
+        _stamped("created_at"),
+        Column("kept_until", Instant, index=True),
+    )
+    op.create_index("ix_deliveries_pending", "deliveries", ["endpoint", "id"], postgresql_where=text("state = 'pending'"))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from shared.storage.forecasts import Stored
-from shared.storage.versions import model_of
+from shared.storage.versions import path_scores
 from shared.aqi.catalogue import STANDARDS
 from shared.aqi.reply import verdict, whole
 from shared.aqi.standard import Standard
@@ -22,7 +22,7 @@ def days_of(
     outlook, standard = stored.outlook, STANDARDS[stored.outlook.standard]
     if not len(outlook.recent):
         raise InputError("version: a daily outlook needs a model of all the network's pollutants")
-    paths = sample_paths(outlook.by_pollutant(), model_of(stored.version).arrays["paths"])
+    paths = sample_paths(outlook.by_pollutant(), path_scores(stored.version))
     return [
         {
             "date": day.date,

@@ -24,7 +24,7 @@ from shared.readings.stations import Station
 from shared.readings.variables import POLLUTANTS
 from shared.storage.covariates import load_covariates
 from shared.storage.database import lock, transaction
-from shared.storage.networks import standard_of, stations_of
+from shared.storage.networks import at_stations, standard_of, stations_of
 from shared.storage.readings import finished_until, load_hourly, newest_hours
 from shared.storage.tables import live_models, models, outbox, serving
 
@@ -48,7 +48,7 @@ def _issue_all(
         list(cube.stations),
     )
     superseded = (
-        verification.at_stations(forecasts, stations),
+        at_stations(forecasts, stations),
         forecasts.c.origin == origin,
         forecasts.c.version != live,
     )

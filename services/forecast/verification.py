@@ -21,6 +21,7 @@ from shared.readings.hourly import HOUR, hour_from
 from shared.readings.stations import Station
 from shared.readings.trailing import Floats
 from shared.readings.variables import POLLUTANTS
+from shared.storage.networks import at_stations
 from shared.storage.readings import finished_until, load_hourly
 
 # After its last lead and some hours for late rows, a forecast's errors are stored for good.
@@ -36,10 +37,6 @@ class Key(NamedTuple):
     day: datetime
     version: int
     live: bool
-
-
-def at_stations(table: Table, stations: list[Station]) -> ColumnElement[bool]:
-    return table.c.station == any_(literal([station.id for station in stations], ARRAY(Text)))
 
 
 def _unpacked(data: bytes) -> Tally:

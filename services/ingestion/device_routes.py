@@ -124,4 +124,4 @@ def _receive(token: str, payload: bytes) -> None:
             raise InputError(
                 str(parsed.rejected[0]) if parsed.rejected else "the payload has no value that is stored"
             )
-        store(connection, Caller("ingest", device.network), parsed)
+        store(connection, Caller("ingest", (device.network,)), parsed)

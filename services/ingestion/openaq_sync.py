@@ -134,7 +134,7 @@ def _search(api: Api, network: str, area: Area) -> dict[str, Any]:
             )
             for station, each in found.items()
         ]
-        adopt(connection, Caller("admin", network), described, network)
+        adopt(connection, Caller("admin", (network,)), described, network)
         first = now - timedelta(area.days)
         rows = [
             {"id": sensor.id, "network": network, "station": station, "first": first, "read_from": first}
@@ -158,7 +158,7 @@ def _is_whole(hour: dict[str, Any]) -> bool:
 
 
 def _fetch(api: Api, sensor: Row[Any]) -> dict[str, Any]:
-    now, caller = datetime.now(UTC), Caller("ingest", sensor.network)
+    now, caller = datetime.now(UTC), Caller("ingest", (sensor.network,))
     end = min(sensor.read_from + WINDOW, now)
     if hours := list(filter(_is_whole, api.hours(sensor.id, sensor.read_from, end))):
         with transaction() as connection:

@@ -85,9 +85,8 @@ def list_flagged_values(query: Annotated[HourQuery, Query()], caller: Reader) ->
 
 
 def _forecast_again(connection: Connection, station: str) -> None:
-    connection.execute(
-        insert(outbox).from_select(["network"], select(stations.c.network).where(stations.c.id == station))
-    )
+    network = connection.execute(select(stations.c.network).where(stations.c.id == station)).scalar_one()
+    announce(connection, network, "forecast")
 
 
 @router.post("/overrulings", status_code=201)

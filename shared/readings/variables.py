@@ -37,3 +37,5 @@ QUANTITIES: dict[str, Quantity] = {
     "wind_direction": Quantity("degrees, from", 0, 360),
     "precipitation": Quantity("mm", 0, 500),
 }
+
+LABELS = {"pm25": "PM2.5", "pm10": "PM10", "no2": "NO2", "co": "CO", "o3": "O3", "so2": "SO2", "aqi": "AQI"}

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, or_, select, tru
 from shared.modelling.outlook import Outlook
 from shared.storage.tables import forecasts
 from shared.aqi.ids import StandardId
-from shared.settings import settings
+from shared.storage.readings import fresh_since
 from shared.storage.tables import models, stations
 
 
@@ -23,8 +23,10 @@ class Stored(NamedTuple):
 
     @property
     def stale(self) -> bool:
-        fresh_since = datetime.now(UTC) - timedelta(hours=settings().stale_after_hours)
-        return self.last_observed is None or self.last_observed < fresh_since
+        return self.stale_at(None)
+
+    def stale_at(self, time: datetime | None) -> bool:
+        return self.last_observed is None or self.last_observed < fresh_since(time)
 
     def heading(self) -> dict[str, Any]:
         return {
@@ -66,3 +68,12 @@ def load(connection: Connection, query: Select[Any], standard: StandardId | None
         Stored._make([*row[:-1], Outlook.from_bytes(row.packed).in_standard(standard, row.origin)])
         for row in connection.execute(query)
     ]
+
+
+def issued_after(connection: Connection, network: str, station: str | None, mark: datetime) -> list[Stored]:
+    """The next few that were served after the mark, in order. Those of an archive are left out."""
+    own = select(stations.c.id).where(stations.c.network == network, *([stations.c.id == station] if station else []))
+    query = forecasts_of(network, None).where(
+        forecasts.c.station.in_(own), forecasts.c.origin >= fresh_since(), forecasts.c.issued_at > mark
+    )
+    return load(connection, query.order_by(forecasts.c.issued_at).fetch(200, with_ties=True), None)

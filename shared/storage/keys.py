@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, select, true
 
-from shared.errors import NotFoundError
+from shared.errors import InputError, NotFoundError
 from shared.readings.stations import DEFAULT_NETWORK, Station
-from shared.storage.networks import find_stations
+from shared.storage.networks import find_stations, standard_of
 from shared.storage.tables import api_keys, stations
 
 Role = Literal["admin", "ingest", "read"]
@@ -16,10 +16,12 @@ Role = Literal["admin", "ingest", "read"]
 class Caller(NamedTuple):
     """To a key that is limited to a network, no other network exists."""
 
-    role: Role
+    role: Literal[Role, "public"]  # `public`: without a key
     limited_to: tuple[str, ...] | None  # the first is its default
 
-    def sees(self, network: ColumnElement[str]) -> ColumnElement[bool]:
+    def sees(self, network: ColumnElement[str], only: str | None = None) -> ColumnElement[bool]:
+        if only:
+            return network == self.network(only)
         return true() if self.limited_to is None else network.in_(self.limited_to)
 
     def may_see(self, network: str) -> bool:
@@ -29,6 +31,14 @@ class Caller(NamedTuple):
         if named and not self.may_see(named):
             raise NotFoundError(f"unknown network {named!r}")
         return named or (self.limited_to[0] if self.limited_to else DEFAULT_NETWORK)
+
+    def network_of(self, connection: Connection, station: str | None, named: str | None) -> str:
+        """The existing network that a request means by a station, a network, both or neither."""
+        network = self.station(connection, station).network if station else self.network(named)
+        if named not in (None, network):
+            raise InputError(f"station: {station!r} is not in network {named!r}")
+        standard_of(connection, network)
+        return network
 
     def station(self, connection: Connection, station: str) -> Station:
         found = find_stations(connection, stations.c.id == station, self.sees(stations.c.network))

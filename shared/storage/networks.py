@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import ColumnElement, Connection, Text, any_, literal, select
+from sqlalchemy import ColumnElement, Connection, Table, Text, any_, literal, select
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from shared.aqi.ids import StandardId
@@ -33,3 +33,7 @@ def stations_of(connection: Connection, network: str) -> list[Station]:
 
 def among(ids: Iterable[str]) -> ColumnElement[bool]:
     return stations.c.id == any_(literal(list(ids), ARRAY(Text)))
+
+
+def at_stations(table: Table, chosen: Iterable[Station]) -> ColumnElement[bool]:
+    return table.c.station == any_(literal([station.id for station in chosen], ARRAY(Text)))

@@ -21,6 +21,13 @@ def announce(connection: Connection, network: str, queue: Consumer, version: int
     connection.execute(insert(outbox).values(network=network, queue=queue, version=version))
 
 
+def remind(connection: Connection, network: str, queue: Consumer, within: timedelta) -> None:
+    """See that an event falls due within that time."""
+    soon = outbox.c.due_at > func.now(), outbox.c.due_at <= func.now() + within
+    if not connection.scalar(select(outbox.c.id).where(outbox.c.network == network, outbox.c.queue == queue, *soon).limit(1)):
+        connection.execute(insert(outbox).values(network=network, queue=queue, due_at=func.now() + within))
+
+
 def dispatch() -> None:
     due = update(outbox).where(
         outbox.c.due_at <= func.now(),

@@ -17,6 +17,7 @@ from shared.readings.hourly import HOUR, hour_from, hour_of, hourly_means
 from shared.readings.stations import Station
 from shared.readings.table import CLOCK_DRIFT, RAW_SCHEMA
 from shared.readings.variables import CHANNEL_GAP, POLLUTANTS, QUANTITIES, VARIABLES
+from shared.settings import settings
 from shared.storage.copying import copy_out, microseconds
 from shared.storage.networks import among, standard_of, stations_of
 from shared.storage.tables import overrulings, readings
@@ -122,6 +123,11 @@ def newest_hours(
 def finished_until(stations: Sequence[Station]) -> datetime:
     """The start of the hour in progress."""
     return hour_of(datetime.now(UTC), stations[0].hour_offset_minutes)
+
+
+def fresh_since(now: datetime | None = None) -> datetime:
+    """An hour that began earlier is stale."""
+    return (now or datetime.now(UTC)) - settings().stale_after_hours * HOUR
 
 
 def recent_span(

@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import select
 
 from shared.storage.tables import BASELINE_VERSION
@@ -19,3 +21,9 @@ def model_of(version: int) -> Model:
         return Model.from_bytes(
             connection.execute(select(models.c.packed).where(models.c.version == version)).scalar_one()
         )
+
+
+@lru_cache(maxsize=256)
+def path_scores(version: int) -> NDArray[np.float16]:
+    """What `sample_paths` needs of a model."""
+    return model_of(version).arrays["paths"].copy()

@@ -40,6 +40,16 @@ Ingester = Annotated[Caller, Depends(_with_role("ingest"))]
 Reader = Annotated[Caller, Depends(_with_role("read"))]
 
 
+def _reader_or_public(bearer: _Bearer) -> Caller:
+    if bearer is None and settings().public_networks:
+        return Caller("public", settings().public_networks)
+    return _with_role("read")(bearer)
+
+
+# For what a public portal shows.
+Viewer = Annotated[Caller, Depends(_reader_or_public)]
+
+
 def _from_a_service(bearer: _Bearer) -> None:
     if bearer is None or not compare_digest(
         bearer.credentials.encode(), settings().secret("service_token").encode()

@@ -1,0 +1,1 @@
+"""Rules, their episodes, and the delivery of messages about them."""
