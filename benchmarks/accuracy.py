@@ -4,17 +4,16 @@ from pathlib import Path
 from time import process_time
 
 import numpy as np
-import polars as pl
 import typer
 
 from benchmarks import lightgbm_peer
 from hazecast import terminal
 from shared.modelling import metrics
 from shared.modelling.backtest import ByBand, truth_and_persistence
-from shared.modelling.features import Indices
+from shared.modelling.forecast_file import read_forecasts
 from shared.modelling.forecasting import MEDIAN, forecast
 from shared.modelling.interpolation import MAX_DISTANCE_KM, NEAREST, interpolate
-from shared.modelling.model import QUANTILES, Model
+from shared.modelling.model import Model
 from shared.modelling.recipes import HORIZON
 from shared.packing import under
 from shared.readings.cube import Cube
@@ -23,21 +22,6 @@ from shared.readings.geography import distances_km, positions_of
 from shared.readings.trailing import Floats
 
 ABLATED_STATION_ORIGINS = 1500
-
-
-def read_forecasts(path: Path, cube: Cube) -> tuple[Indices, Floats]:
-    """The origins, and (origin, station, lead, pollutant, quantile)."""
-    table = pl.read_parquet(path).with_columns(
-        pl.col("station").cast(pl.Enum([station.id for station in cube.stations])).to_physical(),
-        pl.col("variable").cast(pl.Enum(cube.pollutants)).to_physical(),
-        (pl.col("origin") - cube.start).dt.total_hours(),
-    )
-    origins, place = np.unique(table["origin"], return_inverse=True)
-    quantiles = np.full(
-        (len(origins), len(cube.stations), HORIZON, len(cube.pollutants), len(QUANTILES)), np.nan
-    )
-    quantiles[place, table["station"], table["lead"] - 1, table["variable"]] = table.select(list(QUANTILES))
-    return origins, quantiles
 
 
 def from_the_others(cube: Cube, quantiles: Floats) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 import typer
 
 from hazecast import terminal
-from hazecast.client import Client
+from hazecast.server import connect
 from shared.decomposition.engine import decompose
 from shared.decomposition.spec import DecompositionSpec, Method
 from shared.readings.files import load_cube
@@ -61,7 +61,7 @@ def main(
     """Print the mean times in ms, and for each file how many times faster ours is."""
     cities, rows = [pm25_of(path) for path in readings], []
     if http:
-        client = Client.from_settings()
+        client = connect()
 
         def post(values: Floats, spec: DecompositionSpec) -> object:
             return client.call(

@@ -2,8 +2,19 @@ import sys
 
 import typer
 
-from hazecast.commands import backtesting, converting, exporting, importing, remote, research, running
+from hazecast.commands import (
+    admin,
+    alerting,
+    backtesting,
+    converting,
+    exporting,
+    importing,
+    remote,
+    research,
+    running,
+)
 from hazecast.commands.flags import Command
+from hazecast_client import ApiError
 from shared.errors import HazecastError
 
 app = typer.Typer(
@@ -40,13 +51,17 @@ _add(
     "On files, with no server",
     converting.convert,
     backtesting.backtest,
+    alerting.replay,
     research.decompose,
     research.reproduce,
 )
+for _module, _groups in ((admin, "keys stations devices jobs models"), (alerting, "rules alerts endpoints")):
+    for _name in _groups.split():
+        app.add_typer(getattr(_module, _name), name=_name, rich_help_panel="Administering that server")
 
 
 def main() -> None:
     try:
         app(prog_name="hazecast")
-    except (HazecastError, OSError) as error:
+    except (HazecastError, ApiError, OSError) as error:
         sys.exit(f"error: {error}")

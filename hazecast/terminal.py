@@ -40,15 +40,16 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD)
     for place, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if place else "left")
+        table.add_column(heading, justify="right" if place else "left", overflow="fold")
     for row in rows:
-        table.add_row(
-            *(
-                "-" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell)
-                for cell in row
-            )
-        )
+        table.add_row(*map(_cell, row))
     out.print(table, soft_wrap=False)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name}: {_cell(each)}" for name, each in value.items())
+    return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
 
 
 def print_forecast(forecast: Mapping[str, Any]) -> None:

@@ -45,6 +45,7 @@ def backtest(
     from shared.modelling import backtest as scoring
     from shared.modelling.dataset import build_dataset
     from shared.modelling.day_scores import brier_scores
+    from shared.modelling.forecast_file import forecast_table
     from shared.modelling.forecasting import forecast
     from shared.modelling.local import train
     from shared.readings.files import load_covariates, load_cube
@@ -71,7 +72,7 @@ def backtest(
     if save_model:
         save_model.write_bytes(model.to_bytes())
     forecasts = forecast(model, cube, origins)
-    scoring.forecast_table(cube, origins, forecasts).write_parquet(out)
+    forecast_table(cube, origins, forecasts).write_parquet(out)
 
     description = model.description
     form = f", {description.recipe.form}" if description.recipe.decomposition else ""

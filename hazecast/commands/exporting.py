@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from hazecast import terminal
 from hazecast.commands.arguments import Network
+from hazecast.server import connect
 from shared.errors import InputError, NotFoundError, UnavailableError
 
 
@@ -31,7 +32,6 @@ def export(
     if bool(model_file) != bool(stations):
         raise InputError("--model-file and --stations go together")
 
-    from hazecast.client import Client
     from hazecast.export.bundle import write_bundle
     from shared.modelling.model import Model
     from shared.readings.stations import Station, read_stations
@@ -39,7 +39,7 @@ def export(
     if model_file and stations:
         packed, places = model_file.read_bytes(), read_stations(stations)
     else:
-        client = Client.from_settings()
+        client = connect()
         if version is None:
             live = [each["version"] for each in client.items("/v1/models", network=network) if each["live"]]
             if len(live) != 1:

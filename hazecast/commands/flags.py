@@ -23,7 +23,7 @@ def flags_for(parameter: str, model: type[BaseModel]) -> Callable[[Command], Com
             given = {name: value for name in model.model_fields if (value := arguments.pop(name)) is not None}
             for name in given:
                 if _takes_several(model.model_fields[name]):
-                    given[name] = given[name].replace(",", " ").split()
+                    given[name] = _several(given[name])
             try:
                 options = model.model_validate(given)
             except ValidationError as error:
@@ -40,6 +40,10 @@ def flags_for(parameter: str, model: type[BaseModel]) -> Callable[[Command], Com
         return run
 
     return decorate
+
+
+def _several(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
 
 
 def _parts(annotation: Any) -> Iterator[Any]:
@@ -62,7 +66,7 @@ def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
         field.default is not None and not field.is_required() and f"Default: {field.default}.",
     ]
     is_switch = bool in parts
-    metavar = None if is_switch else "NAME" if choices else "NUMBER"
+    metavar = None if is_switch else "NAME" if choices else "VALUE" if str in parts else "NUMBER"
     option = typer.Option(
         help=" ".join(s for s in sentences if isinstance(s, str)), metavar=metavar, show_default=False
     )

@@ -11,11 +11,13 @@ from typer import Argument, Exit, Option
 from hazecast import terminal
 from hazecast.commands import converting
 from hazecast.commands.arguments import Inputs, Network, Weather
+from hazecast.server import connect, first_forecast, put_stations
+from hazecast_client import ApiError, Client
+from hazecast_client.client import POLL_SECONDS
 from shared.aqi.ids import StandardId
 from shared.errors import HazecastError, InputError
 
 if TYPE_CHECKING:
-    from hazecast.client import Client
     from shared.layouts.options import FileOptions
     from shared.readings.table import Parsed
 
@@ -39,7 +41,6 @@ def import_(
     dry_run: converting.DryRun = False,
 ) -> None:
     """Send readings to the server. Running it again is harmless. Exits with 1 if any row was refused."""
-    from hazecast.client import Client
     from shared.readings.covariates import read_inputs, read_weather
     from shared.readings.stations import read_stations
 
@@ -55,12 +56,12 @@ def import_(
         reference_celsius=reference_celsius,
         layout=layout,
     )
-    client, listed = Client.from_settings(), read_stations(stations) if stations else []
+    client, listed = connect(), read_stations(stations) if stations else []
     named = {network or each.network for each in listed if network or "network" in each.model_fields_set}
     if len(named) > 1 and (weather or inputs_file):
         raise InputError(f"{stations} has several networks; import each one's weather with --network alone")
     if not dry_run:
-        client.put_stations(listed, network)
+        put_stations(client, listed, network)
     network = min(named, default=network)
     complete = [
         _import_readings(client, path, options, network, {each.id for each in listed}, dry_run=dry_run)
@@ -77,7 +78,7 @@ def import_(
 
 
 def _import_readings(
-    client: "Client",
+    client: Client,
     path: Path,
     options: "FileOptions",
     network: str | None,
@@ -112,7 +113,7 @@ def _import_readings(
 
 
 def _import_covariates(
-    client: "Client", path: Path, parsed: "Parsed", route: str, network: str | None, *, dry_run: bool
+    client: Client, path: Path, parsed: "Parsed", route: str, network: str | None, *, dry_run: bool
 ) -> bool:
     sound, rejected = parsed.accepted, parsed.rejected
     if not dry_run:
@@ -146,8 +147,6 @@ def openaq(
     budget: Annotated[str | None, Option(help="Of training; `quick` takes seconds.")] = None,
 ) -> None:
     """Follow a city's stations at OpenAQ, train on their history, and show a forecast."""
-    from hazecast.client import POLL_SECONDS, Client
-
     try:
         latitude, longitude = map(float, near.split(","))
     except ValueError:
@@ -159,7 +158,7 @@ def openaq(
         "days": days,
         "low_cost": low_cost,
     }
-    client, query = Client.from_settings(), {"network": network}
+    client, query = connect(), {"network": network}
     state = client.call(
         "PUT",
         "/v1/openaq",
@@ -183,6 +182,6 @@ def openaq(
         with terminal.progress_bar("Training") as report:
             job = client.train(query | ({"budget": budget} if budget else {}), report)
         version = job["version"] if job["promotion"]["live"] else None
-    except HazecastError as error:
+    except ApiError as error:
         terminal.err.print(f"No model yet, so the baseline serves: {error}")
-    terminal.print_forecast(client.first_forecast(state["network"], version))
+    terminal.print_forecast(first_forecast(client, state["network"], version))

@@ -1,12 +1,14 @@
 """Commands that talk to a running server."""
 
 from typing import Annotated
+from urllib.parse import quote
 
 from typer import Option
 
 from hazecast import terminal
 from hazecast.commands.arguments import Network
 from hazecast.commands.flags import flags_for
+from hazecast.server import call, connect
 from shared.modelling.options import TrainingOptions
 
 
@@ -19,13 +21,14 @@ def train(
     ] = False,
 ) -> None:
     """Submit a training job and watch it. Interrupting this leaves the job running."""
-    from hazecast.client import Client
+    request = options.model_dump(mode="json") | {"network": network, "warm_start": warm_start}
+    show_training(call("POST", "/v1/training-jobs", json=request)["id"])
 
-    client = Client.from_settings()
-    with terminal.progress_bar(f"Training {options.model}") as report:
-        job = client.train(
-            options.model_dump(mode="json") | {"network": network, "warm_start": warm_start}, report
-        )
+
+def show_training(job_id: int) -> None:
+    client = connect()
+    with terminal.progress_bar(f"Training job {job_id}") as report:
+        job = client.wait_for(job_id, report)
     model, promotion = client.call("GET", f"/v1/models/{job['version']}"), job["promotion"]
     state = "live" if promotion["live"] else "stored but not live"
     terminal.out.print(f"Version {model['version']} ({model['name']}) is {state}: {promotion['reason']}.")
@@ -41,6 +44,5 @@ def forecast(
     version: Annotated[int | None, Option(help="A model version. Default: the live one.")] = None,
 ) -> None:
     """Show a station's newest forecast."""
-    from hazecast.client import Client
-
-    terminal.print_forecast(Client.from_settings().forecast(station, standard=standard, version=version))
+    query = {"standard": standard, "version": version}
+    terminal.print_forecast(call("GET", f"/v1/forecasts/{quote(station, safe='')}", params=query))

@@ -75,7 +75,11 @@ def worker(
     app = celery_app()
     import_module(f"services.{queue}.tasks")
     logging.getLogger("httpx").setLevel(logging.WARNING)
-    pool = ["--pool=threads", f"--concurrency={DELIVERY_THREADS}"] if queue == "alerts" else [f"--concurrency={concurrency}"]
+    pool = (
+        ["--pool=threads", f"--concurrency={DELIVERY_THREADS}"]
+        if queue == "alerts"
+        else [f"--concurrency={concurrency}"]
+    )
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(
         [

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from sqlalchemy import Engine
 
 from hazecast import terminal
-from hazecast.client import Client
+from hazecast.server import first_forecast, put_stations
+from hazecast_client import Client
 from services.gateway.keys import KeyRequest, create_key, revoke_keys
 from services.ingestion.registry import put_network
 from shared.aqi.ids import DEFAULT_STANDARD
@@ -26,14 +27,14 @@ def run_demo(url: str, engine: Engine) -> None:
         key = create_key(connection, KeyRequest(name=KEY_NAME, role="admin", network=NETWORK)).key
     client = Client(url, key, trust_env=False)
     stations, readings = synthetic_city(hour_of(datetime.now(UTC), 0), network=NETWORK)
-    client.put_stations(stations)
+    put_stations(client, stations)
     client.post_rows("/v1/readings", readings)
     terminal.out.print(
         f"\nAdded a synthetic city: {len(stations)} stations and {len(readings):,} generated readings."
     )
     with terminal.progress_bar("Training ssa-vmd-gru") as report:
         version = client.train({"model": "ssa-vmd-gru", "budget": "quick"}, report)["version"]
-    terminal.print_forecast(client.first_forecast(NETWORK, version))
+    terminal.print_forecast(first_forecast(client, NETWORK, version))
     terminal.out.print(
         "The data is synthetic and describes no real place. Next, in another terminal:\n\n"
         f"  curl -H 'Authorization: Bearer {key}' {url}/v1/forecasts/{stations[0].id}\n\n"

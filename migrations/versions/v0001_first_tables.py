@@ -70,6 +70,15 @@ def upgrade() -> None:
         Column("revoked_at", Instant),
     )
     op.create_table(
+        "idempotent_replies",
+        _key("id", LargeBinary),
+        _required("fingerprint", LargeBinary),
+        Column("status", Integer),
+        Column("headers", JSONB),
+        Column("body", LargeBinary),
+        _stamped("created_at"),
+    )
+    op.create_table(
         "outbox",
         _serial("id"),
         _required("network", Text),
@@ -307,7 +316,11 @@ def _create_alerts() -> None:
         Column("closed_at", Instant),
     )
     op.create_index(
-        "ix_alert_episodes_open", "alert_episodes", ["rule", "subject"], unique=True, postgresql_where=text("closed_at IS NULL")
+        "ix_alert_episodes_open",
+        "alert_episodes",
+        ["rule", "subject"],
+        unique=True,
+        postgresql_where=text("closed_at IS NULL"),
     )
     op.create_table(
         "cap_messages",
@@ -353,4 +366,6 @@ def _create_deliveries() -> None:
         _stamped("created_at"),
         Column("kept_until", Instant, index=True),
     )
-    op.create_index("ix_deliveries_pending", "deliveries", ["endpoint", "id"], postgresql_where=text("state = 'pending'"))
+    op.create_index(
+        "ix_deliveries_pending", "deliveries", ["endpoint", "id"], postgresql_where=text("state = 'pending'")
+    )

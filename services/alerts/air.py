@@ -52,14 +52,22 @@ class _Air:
 
     @cached_property
     def forecasts(self) -> list[Stored]:
-        return [stored for stored in load(self.connection, newest_of_each(self.network, None), None) if not stored.stale]
+        return [
+            stored
+            for stored in load(self.connection, newest_of_each(self.network, None), None)
+            if not stored.stale
+        ]
 
     def observations(self, rule: Rule) -> Iterator[Signals]:
         """Hour by hour since the rule last looked, so that a worker's absence hides no fresh hour from it."""
         rows = [row for row, station in enumerate(self.cube.stations) if rule.station in (None, station.id)]
         cube, own = self.cube.at_stations(rows), rules.c.id == rule.id
         values, signals = observed(rule.condition, cube), Signals()
-        hours = [hour for hour in np.flatnonzero(~np.isnan(values).all(axis=0)) if cube.time_at(hour) >= self.fresh_since]
+        hours = [
+            hour
+            for hour in np.flatnonzero(~np.isnan(values).all(axis=0))
+            if cube.time_at(hour) >= self.fresh_since
+        ]
         if not hours:
             return
         newest = cube.time_at(hours[-1])
@@ -100,16 +108,27 @@ def _step(air: _Air, rule: Rule, episode: Row[Any] | None, signals: Signals) -> 
         explanations = {
             "cleared": f"{wording.quantity(condition)}, as {condition.source}, is back at or below "
             f"{wording.amount(condition, condition.clear_below)}.",
-            "lapsed": f"The affected stations have been silent for {LAPSES_AFTER // HOUR} hours, so their air is "
+            "lapsed": f"The affected stations have been silent for {LAPSES_AFTER // HOUR} hours, so their "
+            "air is "
             "unknown. The network's other stations are below the threshold.",
         }
-        alerts.close(air.connection, rule, episode, "cleared" if change == "cleared" else "lapsed", explanations[change])
+        alerts.close(
+            air.connection,
+            rule,
+            episode,
+            "cleared" if change == "cleared" else "lapsed",
+            explanations[change],
+        )
         return None
     if episode:
-        saving = update(episodes).where(episodes.c.id == episode.id).values(state=state.model_dump(mode="json"))
+        saving = (
+            update(episodes).where(episodes.c.id == episode.id).values(state=state.model_dump(mode="json"))
+        )
         episode = air.connection.execute(saving.returning(episodes)).one()
     affected = [name for name in state.affected if name in air.stations]
-    if not (heard := sorted((name for name in affected if name in signals), key=lambda name: -signals[name].value)):
+    if not (
+        heard := sorted((name for name in affected if name in signals), key=lambda name: -signals[name].value)
+    ):
         return episode
     worst_first = [air.stations[name] for name in dict.fromkeys([*heard, *affected])]
     content = wording.warning(condition, state.level, worst_first, signals[heard[0]])

@@ -48,12 +48,14 @@ def list_alerts(query: Annotated[AlertQuery, Query()], caller: Viewer) -> Page[A
         chosen = chosen.where(episodes.c.id < query.cursor)
     with transaction() as connection:
         found = connection.scalars(chosen.order_by(episodes.c.id.desc()).limit(query.limit + 1)).all()
-    return page_of([Alert.model_validate(alert).shortened() for alert in found], query.limit, lambda alert: alert.id)
+    return page_of(
+        [Alert.model_validate(alert).shortened() for alert in found], query.limit, lambda alert: alert.id
+    )
 
 
 @router.post("/{alert_id}/withdraw", status_code=204)
 def withdraw_alert(alert_id: Serial, caller: Admin) -> None:
-    """For an episode that data will never close, as at a station that is gone. One that still holds reopens."""
+    """For an episode that data will never close. One whose condition still holds opens again."""
     with transaction() as connection:
         own = _visible(caller, episodes, rules.c.network).where(episodes.c.id == alert_id)
         if not (episode := connection.execute(own).first()):
@@ -68,7 +70,9 @@ def withdraw_alert(alert_id: Serial, caller: Admin) -> None:
 @router.get("/cap.atom", response_class=Response, responses={200: {"content": {cap.FEED_MEDIA_TYPE: {}}}})
 def get_cap_feed(request: Request, caller: Viewer, network: Id | None = None) -> Response:
     """An Atom feed that links each CAP 1.2 message that has not expired."""
-    listed = _visible(caller, *cap_messages.c["identifier", "headline", "sent"], network=network).join(cap_messages)
+    listed = _visible(caller, *cap_messages.c["identifier", "headline", "sent"], network=network).join(
+        cap_messages
+    )
     listed = listed.where(cap_messages.c.expires > func.now()).order_by(cap_messages.c.id.desc())
     with transaction() as connection:
         messages = connection.execute(listed.limit(FEED_ENTRIES)).all()
@@ -77,9 +81,13 @@ def get_cap_feed(request: Request, caller: Viewer, network: Id | None = None) ->
     return Response(cap.feed(messages, base_url, query), media_type=cap.FEED_MEDIA_TYPE)
 
 
-@router.get("/cap/{identifier}.xml", response_class=Response, responses={200: {"content": {cap.MEDIA_TYPE: {}}}})
+@router.get(
+    "/cap/{identifier}.xml", response_class=Response, responses={200: {"content": {cap.MEDIA_TYPE: {}}}}
+)
 def get_cap_message(identifier: Annotated[str, Path(pattern="^[0-9a-f]{32}$")], caller: Viewer) -> Response:
-    own = _visible(caller, cap_messages.c.xml).join(cap_messages).where(cap_messages.c.identifier == identifier)
+    own = (
+        _visible(caller, cap_messages.c.xml).join(cap_messages).where(cap_messages.c.identifier == identifier)
+    )
     with transaction() as connection:
         if not (xml := connection.scalar(own)):
             raise NotFoundError(f"unknown message {identifier}")

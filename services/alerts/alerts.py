@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Row, insert, select, update
 
 from services.alerts import cap
@@ -55,7 +54,9 @@ def announce(
     )
     if change:
         wanted = select(endpoints.c.id).where(endpoints.c.id.in_(rule.endpoints), endpoints.c.enabled)
-        enqueue(connection, connection.scalars(wanted).all(), [Message.of(f"alert.{change}", alert.shortened())])
+        enqueue(
+            connection, connection.scalars(wanted).all(), [Message.of(f"alert.{change}", alert.shortened())]
+        )
     if rule.public:
         cap.publish(connection, alert)
     changes = {"alert": alert.model_dump(mode="json"), "closed_at": alert.closed_at}

@@ -113,11 +113,18 @@ def feed(messages: Sequence[Row[Any]], base_url: str, query: str) -> str:
     url = f"{base_url}/v1/alerts/cap.atom{query}"
     updated = messages[0].sent if messages else datetime.fromtimestamp(0, UTC)
     root = Element("feed", xmlns="http://www.w3.org/2005/Atom")
-    _add(root, id=url, title=f"Air-quality warnings from {settings().sender_name}", updated=updated.isoformat())
+    _add(
+        root, id=url, title=f"Air-quality warnings from {settings().sender_name}", updated=updated.isoformat()
+    )
     _add(SubElement(root, "author"), name=settings().sender_name)
     SubElement(root, "link", rel="self", href=url)
     for message in messages:
         entry = SubElement(root, "entry")
-        _add(entry, id=f"urn:hazecast:cap:{message.identifier}", title=message.headline, updated=message.sent.isoformat())
+        _add(
+            entry,
+            id=f"urn:hazecast:cap:{message.identifier}",
+            title=message.headline,
+            updated=message.sent.isoformat(),
+        )
         SubElement(entry, "link", type=MEDIA_TYPE, href=f"{base_url}/v1/alerts/cap/{message.identifier}.xml")
     return _document(root)

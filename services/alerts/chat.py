@@ -1,6 +1,6 @@
 """E-mail and chat, through Apprise."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from services.alerts.webhooks import Attempt
@@ -44,7 +44,8 @@ def host_of(url: str) -> str | None:
 
 
 def shown(url: str) -> str:
-    return str(_notifier(url)[0].url(privacy=True)).partition("?")[0]
+    service: Any = _notifier(url)[0]
+    return str(service.url(privacy=True)).partition("?")[0]
 
 
 def send(url: str, title: str, text: str) -> Attempt:

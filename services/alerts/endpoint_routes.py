@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field, Json
+from pydantic import BaseModel, Field
 from pydantic_core import from_json
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
@@ -15,7 +15,6 @@ from shared.errors import ConflictError, InputError, NotFoundError
 from shared.readings.stations import Id
 from shared.storage.database import transaction
 from shared.storage.keys import Caller
-from shared.storage.networks import standard_of
 from shared.web.auth import Admin
 from shared.web.schemas import Body, Page, PageSize, Serial, page_of
 
@@ -69,7 +68,9 @@ class Delivery(BaseModel):
 
 def _endpoints(connection: Connection, *conditions: ColumnElement[bool], limit: int = 1) -> list[Endpoint]:
     waiting = select(func.count()).where(*_WAITING).scalar_subquery().label("waiting")
-    rows = connection.execute(select(endpoints, waiting).where(*conditions).order_by(endpoints.c.id).limit(limit))
+    rows = connection.execute(
+        select(endpoints, waiting).where(*conditions).order_by(endpoints.c.id).limit(limit)
+    )
     return [
         Endpoint.model_validate(
             dict(row._mapping)
@@ -89,7 +90,9 @@ def _endpoint(connection: Connection, endpoint_id: int, caller: Caller) -> Endpo
     return found[0]
 
 
-def _deliveries(connection: Connection, endpoint: Endpoint, *conditions: ColumnElement[bool], limit: int = 1) -> list[Delivery]:
+def _deliveries(
+    connection: Connection, endpoint: Endpoint, *conditions: ColumnElement[bool], limit: int = 1
+) -> list[Delivery]:
     query = select(deliveries).where(deliveries.c.endpoint == endpoint.id, *conditions)
     rows = connection.execute(query.order_by(deliveries.c.id.desc()).limit(limit)).mappings()
     return [Delivery.model_validate(dict(row) | {"body": from_json(row["body"])}) for row in rows]
@@ -113,14 +116,20 @@ def create_endpoint(request: EndpointRequest, caller: Admin) -> NewEndpoint:
     with transaction() as connection:
         network = caller.network_of(connection, request.station, request.network)
         since = func.now() if request.forecasts else None
-        (made,) = create_endpoints(connection, request, network=network, station=request.station, forecasts_after=since)
+        (made,) = create_endpoints(
+            connection, request, network=network, station=request.station, forecasts_after=since
+        )
         return NewEndpoint(**dict(_endpoint(connection, made.id, caller)), secret=made.secret)
 
 
 @router.get("")
-def list_endpoints(caller: Admin, network: Id | None = None, cursor: Serial = 0, limit: PageSize = 1000) -> Page[Endpoint]:
+def list_endpoints(
+    caller: Admin, network: Id | None = None, cursor: Serial = 0, limit: PageSize = 1000
+) -> Page[Endpoint]:
     with transaction() as connection:
-        found = _endpoints(connection, caller.sees(endpoints.c.network, network), endpoints.c.id > cursor, limit=limit + 1)
+        found = _endpoints(
+            connection, caller.sees(endpoints.c.network, network), endpoints.c.id > cursor, limit=limit + 1
+        )
     return page_of(found, limit, lambda endpoint: endpoint.id)
 
 
@@ -140,18 +149,25 @@ def change_endpoint(endpoint_id: Serial, change: EndpointChange, caller: Admin) 
 def delete_endpoint(endpoint_id: Serial, caller: Admin) -> None:
     """With its log and the messages that wait for it."""
     with transaction() as connection:
-        connection.execute(delete(endpoints).where(endpoints.c.id == _endpoint(connection, endpoint_id, caller).id))
+        connection.execute(
+            delete(endpoints).where(endpoints.c.id == _endpoint(connection, endpoint_id, caller).id)
+        )
 
 
 @router.post("/{endpoint_id}/test", status_code=202)
 def send_test_message(endpoint_id: Serial, caller: Admin) -> Delivery:
     with transaction() as connection:
-        return _send(connection, _endpoint(connection, endpoint_id, caller), Message.of("endpoint.test", _TEST))
+        return _send(
+            connection, _endpoint(connection, endpoint_id, caller), Message.of("endpoint.test", _TEST)
+        )
 
 
 @router.get("/{endpoint_id}/deliveries")
 def list_deliveries(
-    endpoint_id: Serial, caller: Admin, cursor: Serial | None = None, limit: Annotated[int, Query(ge=1, le=200)] = 50
+    endpoint_id: Serial,
+    caller: Admin,
+    cursor: Serial | None = None,
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
 ) -> Page[Delivery]:
     """Newest first."""
     older = [] if cursor is None else [deliveries.c.id < cursor]

@@ -13,7 +13,9 @@ from services.alerts import chat, guard, webhooks
 from services.alerts.tables import deliveries, endpoints
 from shared.errors import InputError
 
-Address = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00-\x1f\x7f]*$")]
+Address = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00-\x1f\x7f]*$")
+]
 FORECAST_ISSUED = "forecast.issued"
 
 
@@ -45,7 +47,9 @@ def create_endpoints(connection: Connection, destination: Destination, **columns
     """The webhook's, then the other."""
     wanted = ((destination.webhook, webhooks.new_secret()), (destination.notify, None))
     return [
-        connection.execute(insert(endpoints).values(url=url, secret=secret, **columns).returning(endpoints)).one()
+        connection.execute(
+            insert(endpoints).values(url=url, secret=secret, **columns).returning(endpoints)
+        ).one()
         for url, secret in wanted
         if url
     ]

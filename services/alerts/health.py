@@ -32,7 +32,10 @@ class Finding(NamedTuple):
 def evaluate(connection: Connection, network: str, watching: Sequence[Rule]) -> None:
     @cache
     def reports() -> list[tuple[Station, Status]]:
-        stations, window = stations_of(connection, network), (settings().stale_after_hours + FAULT_HOURS) * HOUR
+        stations, window = (
+            stations_of(connection, network),
+            (settings().stale_after_hours + FAULT_HOURS) * HOUR,
+        )
         return list(zip(stations, statuses(connection, stations, window), strict=True))
 
     for rule in watching:
@@ -48,7 +51,9 @@ def evaluate(connection: Connection, network: str, watching: Sequence[Rule]) -> 
             if wrong and subject not in current:
                 sites = wording.sites_of([station] if station else [])
                 headline = f"{wording.title(rule.condition)}: {place}"
-                content = Content(headline=headline, description=words, stations=sites, station_count=len(sites))
+                content = Content(
+                    headline=headline, description=words, stations=sites, station_count=len(sites)
+                )
                 alerts.begin(connection, rule, subject, content, State(level=1))
             elif not wrong and subject in current:
                 alerts.close(connection, rule, current[subject], "cleared", words)
@@ -67,7 +72,9 @@ def _of_stations(rule: Rule, reports: Sequence[tuple[Station, Status]]) -> Itera
                 yield Finding(False, f"{station.name} is reporting again.", station)
             elif _is_news(status.last_seen):
                 since = f"{status.last_seen.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
-                yield Finding(True, f"{station.name} has reported no pollutant since the hour from {since}.", station)
+                yield Finding(
+                    True, f"{station.name} has reported no pollutant since the hour from {since}.", station
+                )
         elif status.state == "faulty":
             faults = ", ".join(f"{name} ({flag})" for name, flag in status.suspected_faults.items())
             yield Finding(True, f"Most recent values at {station.name} are flagged: {faults}.", station)
@@ -77,10 +84,15 @@ def _of_stations(rule: Rule, reports: Sequence[tuple[Station, Status]]) -> Itera
 
 def _of_training(connection: Connection, rule: Rule) -> Iterator[Finding]:
     ended = select(*jobs.c["id", "state", "error"]).where(
-        jobs.c.network == rule.network, jobs.c.state.in_(("failed", "succeeded")), jobs.c.finished_at >= rule.created_at
+        jobs.c.network == rule.network,
+        jobs.c.state.in_(("failed", "succeeded")),
+        jobs.c.finished_at >= rule.created_at,
     )
     if job := connection.execute(ended.order_by(jobs.c.finished_at.desc()).limit(1)).first():
-        yield Finding(job.state == "failed", f"Training job {job.id} {job.state}" + (f": {job.error}" if job.error else "."))
+        yield Finding(
+            job.state == "failed",
+            f"Training job {job.id} {job.state}" + (f": {job.error}" if job.error else "."),
+        )
 
 
 def _of_forecasts(connection: Connection, network: str) -> Iterator[Finding]:

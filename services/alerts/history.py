@@ -1,6 +1,6 @@
 """Replaying a rule on a network's stored readings and forecasts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import count
 from math import ceil, gcd
@@ -10,11 +10,10 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from shared.alerting.condition import Condition
-from shared.alerting.replay import PastForecast, Replay, replay
+from shared.alerting.replay import PastForecast, Replay, past_forecasts, replay
 from shared.errors import InputError, LimitError
 from shared.modelling.baseline import baseline_model
 from shared.modelling.forecasting import HISTORY_HOURS, forecast
-from shared.modelling.model import in_pollutant_order
 from shared.readings.cube import Cube
 from shared.readings.hourly import HOUR, hour_from
 from shared.readings.stations import Station
@@ -40,7 +39,11 @@ class PlacedReplay(Replay):
 
 
 def replay_stored(
-    connection: Connection, condition: Condition, stations: Sequence[Station], start: datetime | None, end: datetime | None
+    connection: Connection,
+    condition: Condition,
+    stations: Sequence[Station],
+    start: datetime | None,
+    end: datetime | None,
 ) -> PlacedReplay:
     if not (span := recent_span(connection, stations, USUAL_SPAN)):
         raise InputError("there are no readings to replay the rule on")
@@ -67,14 +70,12 @@ def replay_stored(
         for stored in load(connection, query, None)
         if not stored.stale_at(stored.origin + HOUR)
     }
-    past = {(each.origin, each.station): each for each in _by_baseline(cube, origins)} | served
-    result = replay(condition, cube, past.values(), start)
-    return PlacedReplay(**dict(result), start=start, end=end, every_hours=stride, stored_forecasts=len(served))
-
-
-def _by_baseline(cube: Cube, origins: np.typing.NDArray[np.int64]) -> Iterator[PastForecast]:
+    past = dict(served)
     if len(origins):
         variables, quantiles, _ = forecast(baseline_model(), cube, origins)
-        for place, row in np.argwhere(cube.reported()[:, origins].T):
-            own = in_pollutant_order(variables, quantiles[place, row])
-            yield PastForecast(cube.time_at(origins[place]), cube.stations[row].id, own, path_scores(BASELINE_VERSION))
+        for each in past_forecasts(cube, origins, variables, quantiles, path_scores(BASELINE_VERSION)):
+            past.setdefault((each.origin, each.station), each)
+    result = replay(condition, cube, past.values(), start)
+    return PlacedReplay(
+        **dict(result), start=start, end=end, every_hours=stride, stored_forecasts=len(served)
+    )

@@ -53,9 +53,13 @@ def create_rule(request: RuleRequest, caller: Admin) -> NewRule:
         held = select(func.count()).where(rules.c.network == network, rules.c.deleted_at.is_(None))
         if connection.execute(held).scalar_one() >= MAX_RULES:
             raise ConflictError(f"network {network!r} already has {MAX_RULES:,} rules")
-        usable = select(endpoints.c.id).where(endpoints.c.network == network, endpoints.c.forecasts_after.is_(None))
+        usable = select(endpoints.c.id).where(
+            endpoints.c.network == network, endpoints.c.forecasts_after.is_(None)
+        )
         if unknown := set(request.endpoints) - set(connection.scalars(usable)):
-            raise InputError(f"endpoints: network {network!r} has no endpoint {min(unknown)} that takes alerts")
+            raise InputError(
+                f"endpoints: network {network!r} has no endpoint {min(unknown)} that takes alerts"
+            )
         row = request.model_dump(include={"station", "note", "enabled"}) | {
             "network": network,
             "name": request.name or wording.title(condition),
@@ -71,9 +75,13 @@ def create_rule(request: RuleRequest, caller: Admin) -> NewRule:
 
 
 @router.get("")
-def list_rules(caller: Admin, network: Id | None = None, cursor: Serial = 0, limit: PageSize = 1000) -> Page[Rule]:
+def list_rules(
+    caller: Admin, network: Id | None = None, cursor: Serial = 0, limit: PageSize = 1000
+) -> Page[Rule]:
     with transaction() as connection:
-        found = find_rules(connection, caller.sees(rules.c.network, network), rules.c.id > cursor, limit=limit + 1)
+        found = find_rules(
+            connection, caller.sees(rules.c.network, network), rules.c.id > cursor, limit=limit + 1
+        )
     return page_of(found, limit, lambda rule: rule.id)
 
 
@@ -83,7 +91,13 @@ def list_presets(caller: Admin, network: Id | None = None) -> Page[Preset]:
     with transaction() as connection:
         known = presets(STANDARDS[standard_of(connection, caller.network(network))])
     items = [
-        Preset(id=name, variable=limit.pollutant, average=limit.average, threshold=limit.level, running=limit.running)
+        Preset(
+            id=name,
+            variable=limit.pollutant,
+            average=limit.average,
+            threshold=limit.level,
+            running=limit.running,
+        )
         for name, limit in known.items()
     ]
     return Page(items=items, next=None)
@@ -121,7 +135,11 @@ def get_rule(rule_id: Serial, caller: Admin) -> Rule:
 def change_rule(rule_id: Serial, change: RuleChange, caller: Admin) -> Rule:
     """Switching it off withdraws its open alerts. For another condition, make another rule."""
     with transaction() as connection:
-        changes = {name: value for name, value in change.model_dump(exclude_unset=True).items() if value is not None or name == "note"}
+        changes = {
+            name: value
+            for name, value in change.model_dump(exclude_unset=True).items()
+            if value is not None or name == "note"
+        }
         _change(connection, _rule(connection, rule_id, caller), changes)
         return _rule(connection, rule_id, caller)
 

@@ -33,7 +33,9 @@ class RuleRequest(Destination, Watch):
     name: Name | None = None
     note: Note | None = Field(None, description="Added to each message.")
     endpoints: tuple[Serial, ...] = Field((), max_length=100, description="Existing ones to send to as well.")
-    public: bool = Field(True, description="Whether its warnings about the air reach the CAP feed and portals.")
+    public: bool = Field(
+        True, description="Whether its warnings about the air reach the CAP feed and portals."
+    )
     enabled: bool = True
 
 
@@ -50,7 +52,9 @@ class Rule(BaseModel):
     created_at: datetime
 
 
-def find_rules(connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Rule]:
+def find_rules(
+    connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None
+) -> list[Rule]:
     own = select(recipients.c.endpoint).where(recipients.c.rule == rules.c.id).order_by(recipients.c.endpoint)
     query = select(rules, func.array(own.scalar_subquery()).label("endpoints"))
     query = query.where(rules.c.deleted_at.is_(None), *conditions).order_by(rules.c.id).limit(limit)

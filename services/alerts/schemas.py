@@ -27,7 +27,8 @@ class Content(BaseModel):
     severity: Severity | None = Field(None, description="By the health advice for the value.")
     value: float | None = Field(
         None,
-        description="At the worst station, in µg/m³ or as an index. By probability: what is exceeded with that chance.",
+        description="At the worst station, in µg/m³ or as an index. By probability: what is exceeded with "
+        "that chance.",
     )
     probability: float | None = Field(None, description="Of exceeding the threshold there.")
     onset: datetime | None = Field(None, description="When the first average above the threshold begins.")
@@ -46,7 +47,8 @@ class Alert(Content):
     opened_at: datetime
     closed_at: datetime | None
     ending: Ending | None = Field(
-        description="Only `cleared` is a recovery. `lapsed`: the affected stations fell silent for a day while "
+        description="Only `cleared` is a recovery. `lapsed`: the affected stations fell silent for a day "
+        "while "
         "others report clean air. `withdrawn`: an admin ended it."
     )
 

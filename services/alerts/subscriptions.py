@@ -15,4 +15,6 @@ def enqueue_forecasts(connection: Connection, network: str) -> None:
             fresh = (Message.of(FORECAST_ISSUED, stored.reply()) for stored in found if not stored.stale)
             enqueue(connection, [endpoint.id], fresh)
             mark = found[-1].issued_at
-            connection.execute(update(endpoints).where(endpoints.c.id == endpoint.id).values(forecasts_after=mark))
+            connection.execute(
+                update(endpoints).where(endpoints.c.id == endpoint.id).values(forecasts_after=mark)
+            )

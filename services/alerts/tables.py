@@ -52,7 +52,9 @@ episodes = Table(
     Column("alert", JSONB, nullable=False),  # as last announced
     stamped("opened_at"),
     Column("closed_at", Instant),
-    Index("ix_alert_episodes_open", "rule", "subject", unique=True, postgresql_where=text("closed_at IS NULL")),
+    Index(
+        "ix_alert_episodes_open", "rule", "subject", unique=True, postgresql_where=text("closed_at IS NULL")
+    ),
 )
 
 # Never changed once published.
@@ -73,7 +75,9 @@ deliveries = Table(
     "deliveries",
     metadata,
     Column("id", BigInteger, Identity(), primary_key=True),
-    Column("endpoint", BigInteger, ForeignKey("endpoints.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column(
+        "endpoint", BigInteger, ForeignKey("endpoints.id", ondelete="CASCADE"), nullable=False, index=True
+    ),
     Column("message", Text, nullable=False),  # the webhook-id
     Column("type", Text, nullable=False),
     Column("body", Text, nullable=False),

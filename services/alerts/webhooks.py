@@ -35,7 +35,12 @@ def host_of(url: str) -> str:
         host = parsed.raw_host.decode().encode("idna").decode()
     except (httpx.InvalidURL, UnicodeError) as error:
         raise InputError(f"not a URL: {error}") from None
-    if parsed.scheme not in ("http", "https") or not host or "%" in host or not 0 < (parsed.port or 1) < 2**16:
+    if (
+        parsed.scheme not in ("http", "https")
+        or not host
+        or "%" in host
+        or not 0 < (parsed.port or 1) < 2**16
+    ):
         raise InputError("give an http:// or https:// URL with a valid host and port")
     return host
 

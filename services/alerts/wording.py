@@ -60,13 +60,21 @@ def sites_of(stations: Sequence[Station]) -> list[Site]:
 def warning(condition: Condition, level: int, stations: Sequence[Station], signal: Signal) -> Content:
     """`signal` is that of the first station, the worst."""
     worst, sites, value = stations[0], sites_of(stations), amount(condition, signal.value)
-    onset = signal.onset or (signal.hour + (1 - condition.span_hours) * HOUR if condition.source == "observed" else None)
+    onset = signal.onset or (
+        signal.hour + (1 - condition.span_hours) * HOUR if condition.source == "observed" else None
+    )
     when = f"{onset.astimezone(ZoneInfo(worst.timezone)):%Y-%m-%d %H:%M} ({worst.timezone})" if onset else ""
     if condition.source == "observed":
         finding = f"{quantity(condition)} was {value} at {worst.name}, from {when}."
     else:
-        chance = f"has a {condition.probability:.0%} chance of reaching" if condition.probability else "is forecast to reach"
-        finding = f"{quantity(condition)} {chance} {value} at {worst.name} within {condition.within_hours} hours."
+        chance = (
+            f"has a {condition.probability:.0%} chance of reaching"
+            if condition.probability
+            else "is forecast to reach"
+        )
+        finding = (
+            f"{quantity(condition)} {chance} {value} at {worst.name} within {condition.within_hours} hours."
+        )
         finding += f" It may be above {amount(condition, condition.threshold)} from {when}." * bool(onset)
     category = _category(condition, signal)
     place = worst.name if len(sites) == 1 else f"{len(sites):,} stations"
@@ -86,11 +94,13 @@ def warning(condition: Condition, level: int, stations: Sequence[Station], signa
 
 
 def _category(condition: Condition, signal: Signal) -> Category:
-    """Of a day at that value. A standard that gives no index for the pollutant alone yields to one that does."""
+    """Of a day at that value; by the default standard if the rule's has no index for the pollutant."""
     standard = STANDARDS[edition_at(condition.standard, signal.hour)]
     if condition.variable == "aqi":
         return standard.category(signal.value)
-    steady = np.tile(np.where(np.array(POLLUTANTS) == condition.variable, signal.value, np.nan), (1, LOOKBACK_HOURS + 1, 1))
+    steady = np.tile(
+        np.where(np.array(POLLUTANTS) == condition.variable, signal.value, np.nan), (1, LOOKBACK_HOURS + 1, 1)
+    )
     for each in (standard, STANDARDS[DEFAULT_STANDARD]):
         if not np.isnan(index := np.fmax.reduce(each.hourly(steady).sub_indices[0, -1])):
             return each.category(index)

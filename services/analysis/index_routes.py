@@ -17,7 +17,7 @@ from shared.readings.variables import Pollutant
 from shared.storage.database import transaction
 from shared.storage.networks import standard_of
 from shared.storage.readings import load_hourly, span_of_rows
-from shared.web.auth import Reader
+from shared.web.auth import Reader, Viewer
 from shared.web.schemas import HourQuery, Page, hour_page, json_response
 
 router = APIRouter(prefix="/v1", tags=["indices"])
@@ -89,7 +89,7 @@ def list_daily_aqi(query: Annotated[AqiQuery, Query()], caller: Reader) -> Respo
 
 
 @router.get("/standards")
-def list_standards(caller: Reader) -> Page[StandardDescription]:
+def list_standards(caller: Viewer) -> Page[StandardDescription]:
     """Each standard's categories, with their colours and health advice."""
     items = [
         StandardDescription(

@@ -1,4 +1,6 @@
-from services.forecast import network_routes, station_routes, verification_routes
+from services.forecast import event_routes, network_routes, station_routes, verification_routes
 from shared.web.app import Service
 
-service = Service([station_routes.router, network_routes.router, verification_routes.router])
+service = Service(
+    [routes.router for routes in (station_routes, network_routes, event_routes, verification_routes)]
+)

@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from shared.storage.forecasts import Stored
-from shared.storage.versions import path_scores
 from shared.aqi.catalogue import STANDARDS
 from shared.aqi.reply import verdict, whole
 from shared.aqi.standard import Standard
@@ -14,6 +12,8 @@ from shared.modelling.days import SampledDay, by_day
 from shared.modelling.paths import sample_paths
 from shared.readings.trailing import Floats
 from shared.readings.variables import POLLUTANTS
+from shared.storage.forecasts import Stored
+from shared.storage.versions import path_scores
 
 
 def days_of(

@@ -2,29 +2,29 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
-import polars as pl
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from shared.modelling.outlook import Outlook
-from shared.web.forecast_schemas import Forecast, PointForecast
-from services.forecast.station_routes import Choice
-from shared.storage.forecasts import Stored, load, newest_of_each
+from services.forecast import exchange
+from services.forecast.station_routes import OTHER_FORMATS, Choice, Shape
 from shared.errors import NotFoundError
 from shared.modelling.interpolation import MAX_DISTANCE_KM, NEAREST, interpolate
 from shared.modelling.model import QUANTILES
+from shared.modelling.outlook import Outlook
 from shared.readings.geography import distances_km, positions_of
 from shared.readings.stations import Id
-from shared.readings.table import TIME_FORMAT
 from shared.readings.variables import POLLUTANTS
 from shared.storage.database import transaction
+from shared.storage.forecasts import Stored, load, newest_of_each
 from shared.storage.networks import among, find_stations, standard_of
 from shared.storage.tables import stations
-from shared.web.auth import Reader
+from shared.web import formats
+from shared.web.auth import Viewer
+from shared.web.forecast_schemas import Forecast, PointForecast
 from shared.web.schemas import Page, json_response
 
 STATIONS_PER_CSV_CHUNK = 200
@@ -32,7 +32,7 @@ STATIONS_PER_CSV_CHUNK = 200
 router = APIRouter(prefix="/v1", tags=["forecasts"])
 
 
-class NetworkQuery(Choice):
+class NetworkQuery(Shape):
     network: Id | None = Field(None, description="Default: the key's network, else `default`.")
     cursor: Id | None = None
     limit: int = Field(2500, ge=1, le=2500)
@@ -51,49 +51,28 @@ def _after(cursor: str | None, count: int, network: str, query: Choice) -> list[
         return load(connection, newest.limit(count), query.standard)
 
 
-@router.get("/forecasts", response_model=Page[Forecast], responses={200: {"content": {"text/csv": {}}}})
-def list_forecasts(
-    query: Annotated[NetworkQuery, Query()], caller: Reader, accept: Annotated[str, Header()] = ""
-) -> Response:
-    """Every station's newest forecast. With `Accept: text/csv`, a row for each station and hour."""
-    network, as_csv = caller.network(query.network), "text/csv" in accept
-    found = _after(query.cursor, STATIONS_PER_CSV_CHUNK if as_csv else query.limit + 1, network, query)
-    if as_csv:
+@router.get("/forecasts", response_model=Page[Forecast], responses=OTHER_FORMATS)
+def list_forecasts(query: Annotated[NetworkQuery, Query()], request: Request, caller: Viewer) -> Response:
+    """Every station's newest forecast. With `Accept: text/csv`, all in one stream, a row for each hour."""
+    network, form = caller.network(query.network), query.form(request)
+    found = _after(query.cursor, STATIONS_PER_CSV_CHUNK if form == "csv" else query.limit + 1, network, query)
+    if form == "csv":
         return StreamingResponse(_csv_chunks(found, network, query), media_type="text/csv")
-    following = found[-2].station if len(found) > query.limit else None
-    return json_response({"items": [stored.reply() for stored in found[: query.limit]], "next": following})
+    following, found = found[-2].station if len(found) > query.limit else None, found[: query.limit]
+    if form != "json":
+        return formats.with_next(exchange.on_a_map(found, query.leads, form), request, following)
+    return json_response({"items": [stored.reply(query.leads) for stored in found], "next": following})
 
 
-def _csv_chunks(found: list[Stored], network: str, query: Choice) -> Iterator[str]:
+def _csv_chunks(found: list[Stored], network: str, query: NetworkQuery) -> Iterator[str]:
     header = True
     while found:
-        rows = pl.DataFrame([row for stored in found for row in _rows(stored)], infer_schema_length=None)
-        yield rows.write_csv(include_header=header, datetime_format=TIME_FORMAT)
+        yield exchange.as_csv(found, query.leads, header=header)
         found, header = _after(found[-1].station, STATIONS_PER_CSV_CHUNK, network, query), False
 
 
-def _rows(stored: Stored) -> Iterator[dict[str, Any]]:
-    heading = {"station": stored.station, "origin": stored.origin, "stale": stored.stale}
-    heading |= {
-        "model": stored.name,
-        "version": stored.version,
-        "weather": stored.outlook.weather()["status"],
-    }
-    for hour in stored.outlook.hours(stored.origin):
-        yield (
-            heading
-            | {name: hour[name] for name in ("time", "lead")}
-            | {
-                f"{name}_{level}": hour[name] and hour[name][level]
-                for name in POLLUTANTS
-                for level in QUANTILES
-            }
-            | {f"aqi_{name}": hour["aqi"][name] for name in ("value", "q10", "q90", "category", "dominant")}
-        )
-
-
 @router.get("/point-forecast", response_model=PointForecast)
-def get_point_forecast(query: Annotated[PointQuery, Query()], caller: Reader) -> Response:
+def get_point_forecast(query: Annotated[PointQuery, Query()], caller: Viewer) -> Response:
     """For any place within 50 km of a station, from the nearest stations' forecasts."""
     within = [stations.c.network == query.network] if query.network else []
     with transaction() as connection:

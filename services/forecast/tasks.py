@@ -6,27 +6,25 @@ from datetime import datetime
 
 import numpy as np
 from celery import shared_task
-from sqlalchemy import BigInteger, Connection, any_, delete, func, literal, select, tuple_, update
-from sqlalchemy.dialects.postgresql import ARRAY, insert
+from sqlalchemy import Connection, func, select, tuple_, update
+from sqlalchemy.dialects.postgresql import insert
 
 from services.forecast import verification
-from shared.storage.outbox import TASKS, announce, handling
-from shared.modelling.outlook import Outlook
-from shared.storage.tables import BASELINE_VERSION, forecasts
-from shared.storage.versions import model_of
 from shared.aqi.catalogue import edition_at
 from shared.aqi.ids import StandardId
 from shared.aqi.standard import LOOKBACK_HOURS
 from shared.modelling.forecasting import HISTORY_HOURS, forecast
+from shared.modelling.outlook import Outlook
 from shared.readings.cube import Cube
 from shared.readings.hourly import HOUR
 from shared.readings.stations import Station
 from shared.readings.variables import POLLUTANTS
 from shared.storage.covariates import load_covariates
-from shared.storage.database import lock, transaction
 from shared.storage.networks import at_stations, standard_of, stations_of
+from shared.storage.outbox import TASKS, announce, handling
 from shared.storage.readings import finished_until, load_hourly, newest_hours
-from shared.storage.tables import live_models, models, outbox, serving
+from shared.storage.tables import BASELINE_VERSION, forecasts, live_models, models, serving
+from shared.storage.versions import model_of
 
 
 @shared_task(name=TASKS["forecast"])
@@ -133,7 +131,9 @@ def _store(
     changed = tuple_(*(forecasts.c[name] for name in changes)).is_distinct_from(tuple_(*changes.values()))
     connection.execute(
         statement.on_conflict_do_update(
-            constraint=forecasts.primary_key, set_=changes | {"issued_at": statement.excluded.issued_at}, where=changed
+            constraint=forecasts.primary_key,
+            set_=changes | {"issued_at": statement.excluded.issued_at},
+            where=changed,
         ),
         rows,
     )

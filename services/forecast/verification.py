@@ -5,15 +5,14 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Table, Text, any_, func, literal, select, update
-from sqlalchemy.dialects.postgresql import ARRAY, insert
+from sqlalchemy import ColumnElement, Connection, Table, func, select, update
+from sqlalchemy.dialects.postgresql import insert
 
-from shared.modelling.outlook import Outlook
 from services.forecast.tables import verifications
-from shared.storage.tables import forecasts
 from shared.aqi.catalogue import STANDARDS
 from shared.modelling.backtest import truth_and_persistence
 from shared.modelling.context import FRESH_HOURS
+from shared.modelling.outlook import Outlook
 from shared.modelling.recipes import HORIZON
 from shared.modelling.tally import Tally, scores_of, tally
 from shared.readings.cube import Cube
@@ -23,6 +22,7 @@ from shared.readings.trailing import Floats
 from shared.readings.variables import POLLUTANTS
 from shared.storage.networks import at_stations
 from shared.storage.readings import finished_until, load_hourly
+from shared.storage.tables import forecasts
 
 # After its last lead and some hours for late rows, a forecast's errors are stored for good.
 SETTLES_AFTER = (HORIZON + 6) * HOUR

@@ -1,8 +1,9 @@
-from typing import Any
+from importlib.resources import files
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 from sqlalchemy import select
 
 from services.gateway import overview
@@ -34,7 +35,19 @@ async def openapi(request: Request) -> dict[str, Any]:
 
 @front.get("/docs", include_in_schema=False)
 def docs() -> HTMLResponse:
-    return get_swagger_ui_html(openapi_url="openapi.json", title="hazecast API")
+    return get_swagger_ui_html(
+        openapi_url="openapi.json",
+        title="hazecast API",
+        swagger_js_url="docs/swagger-ui-bundle.js",
+        swagger_css_url="docs/swagger-ui.css",
+        swagger_favicon_url="docs/favicon.png",
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+
+
+@front.get("/docs/{name}", include_in_schema=False)
+def docs_file(name: Literal["swagger-ui-bundle.js", "swagger-ui.css", "favicon.png"]) -> FileResponse:
+    return FileResponse(str(files("fastapi_offline") / "static" / name))
 
 
 @front.get("/", include_in_schema=False)

@@ -9,6 +9,15 @@ import httpx
 from shared.errors import UnavailableError
 from shared.settings import SERVICES, settings
 from shared.web.app import HEALTH_PATH, OPENAPI_PATH
+from shared.web.idempotency import HEADER, MAX_LENGTH
+
+_IDEMPOTENCY = {
+    "name": HEADER,
+    "in": "header",
+    "description": "Any unique text. Sent again within 24 hours, it returns the first reply and makes "
+    "nothing.",
+    "schema": {"type": "string", "minLength": 1, "maxLength": MAX_LENGTH},
+}
 
 
 @cache
@@ -41,4 +50,9 @@ async def merged_openapi(own: dict[str, Any]) -> dict[str, Any]:
         name: schema for document in documents for name, schema in document["components"]["schemas"].items()
     }
     paths = {path: item for document in documents for path, item in document["paths"].items()}
+    for operation in (item["post"] for item in paths.values() if "post" in item):
+        if {"201", "202"} & operation["responses"].keys() and _IDEMPOTENCY not in operation.get(
+            "parameters", []
+        ):
+            operation.setdefault("parameters", []).append(_IDEMPOTENCY)
     return own | {"paths": paths, "components": own["components"] | {"schemas": schemas}}

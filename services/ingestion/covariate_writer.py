@@ -1,11 +1,10 @@
 """Storing weather and declared inputs."""
 
 import polars as pl
-from sqlalchemy import Connection, insert, text
+from sqlalchemy import Connection, text
 
 from shared.storage.copying import stage
 from shared.storage.outbox import announce
-from shared.storage.tables import outbox
 
 _UPSERT = text("""
     INSERT INTO covariates SELECT * FROM incoming_covariates ORDER BY time, variable, station, issued

@@ -15,10 +15,10 @@ from shared.readings.stations import Calibration, Id, Name, StationDetails
 from shared.readings.variables import Pollutant, Variable
 from shared.storage.database import transaction
 from shared.storage.networks import find_stations, standard_of
+from shared.storage.outbox import announce
 from shared.storage.readings import load_flagged, load_hourly, span_of_rows
 from shared.storage.status import Status, statuses
-from shared.storage.outbox import announce
-from shared.storage.tables import outbox, overrulings, stations
+from shared.storage.tables import overrulings, stations
 from shared.web.auth import Admin, Reader
 from shared.web.schemas import HourQuery, Instant, Page, PageSize, Period, Serial, json_response, page_of
 

@@ -10,7 +10,7 @@ from shared.storage.database import lock
 from shared.storage.keys import Caller
 from shared.storage.networks import find_stations
 from shared.storage.outbox import announce
-from shared.storage.tables import networks, outbox, stations
+from shared.storage.tables import networks, stations
 
 
 def create_network(connection: Connection, network: str, standard: StandardId = DEFAULT_STANDARD) -> bool:

@@ -9,7 +9,7 @@ from shared.readings.stations import Id, Station, StationDetails
 from shared.storage.database import transaction
 from shared.storage.networks import find_stations
 from shared.storage.tables import networks, stations
-from shared.web.auth import Admin, Reader
+from shared.web.auth import Admin, Viewer
 from shared.web.schemas import Body, Page, PageSize, page_of
 
 router = APIRouter(prefix="/v1", tags=["stations"])
@@ -32,7 +32,7 @@ def put_network(network: Id, details: NetworkDetails, caller: Admin, response: R
 
 
 @router.get("/networks")
-def list_networks(caller: Reader, cursor: Id | None = None, limit: PageSize = 1000) -> Page[Network]:
+def list_networks(caller: Viewer, cursor: Id | None = None, limit: PageSize = 1000) -> Page[Network]:
     query = (
         select(networks)
         .where(caller.sees(networks.c.id), networks.c.id > (cursor or ""))
@@ -53,14 +53,14 @@ def put_station(station: Id, details: StationDetails, caller: Admin, response: R
 
 
 @router.get("/stations/{station}")
-def get_station(station: Id, caller: Reader) -> Station:
+def get_station(station: Id, caller: Viewer) -> Station:
     with transaction() as connection:
         return caller.station(connection, station)
 
 
 @router.get("/stations")
 def list_stations(
-    caller: Reader, network: Id | None = None, cursor: Id | None = None, limit: PageSize = 1000
+    caller: Viewer, network: Id | None = None, cursor: Id | None = None, limit: PageSize = 1000
 ) -> Page[Station]:
     conditions = [caller.sees(stations.c.network), stations.c.id > (cursor or "")]
     if network:

@@ -9,8 +9,6 @@ from services.training.jobs import end
 from services.training.promotion import promote_if_no_worse
 from services.training.sources import fetch_dataset
 from services.training.tables import ACTIVE, trials
-from shared.storage.outbox import announce
-from shared.storage.tables import jobs
 from shared.modelling.dataset import Dataset, Facts
 from shared.modelling.model import Model
 from shared.modelling.options import TrainingOptions
@@ -18,7 +16,7 @@ from shared.modelling.plan import TrainingError, plan
 from shared.modelling.trials import Outcome, Trial, Wave
 from shared.storage.database import lock, transaction
 from shared.storage.outbox import announce
-from shared.storage.tables import models, outbox
+from shared.storage.tables import jobs, models
 
 MAX_ATTEMPTS = 3
 

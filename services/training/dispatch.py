@@ -5,10 +5,10 @@ from datetime import timedelta
 from sqlalchemy import func, or_, select, update
 
 from services.training.tables import ACTIVE, trials
-from shared.storage.tables import jobs
 from shared.queues import send
 from shared.settings import settings
 from shared.storage.database import lock, transaction
+from shared.storage.tables import jobs
 
 ADVANCE_TASK = "training.advance"
 TRIAL_TASK = "training.trial"

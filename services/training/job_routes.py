@@ -8,13 +8,13 @@ from sqlalchemy import Connection, select
 
 from services.training.jobs import Job, end, find_jobs, submit
 from services.training.tables import trials
-from shared.storage.tables import jobs
 from shared.errors import ConflictError, NotFoundError
 from shared.modelling.options import TrainingOptions
 from shared.modelling.trials import Outcome, Trial
 from shared.readings.stations import Id
 from shared.storage.database import transaction
 from shared.storage.keys import Caller
+from shared.storage.tables import jobs
 from shared.web.auth import Admin
 from shared.web.schemas import Page, PageSize, Serial, page_of
 

@@ -8,15 +8,13 @@ from sqlalchemy import ColumnElement, Connection, case, func, insert, select, up
 
 from services.training.promotion import Promotion
 from services.training.tables import ACTIVE, trials
-from shared.storage.outbox import announce
-from shared.storage.tables import jobs
 from shared.errors import ConflictError
 from shared.modelling.dataset import MAX_HISTORY, MIN_HISTORY_HOURS, require_history
 from shared.modelling.options import TrainingOptions
 from shared.storage.networks import standard_of, stations_of
-from shared.storage.readings import count_hours
 from shared.storage.outbox import announce
-from shared.storage.tables import live_models
+from shared.storage.readings import count_hours
+from shared.storage.tables import jobs, live_models
 
 MAX_ACTIVE_JOBS = 50  # of one network
 

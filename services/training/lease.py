@@ -14,9 +14,9 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from services.training.dispatch import UNLEASED
 from services.training.tables import trials
-from shared.storage.tables import jobs
 from shared.modelling.trials import Trial
 from shared.storage.database import transaction
+from shared.storage.tables import jobs
 
 LEASE = timedelta(seconds=20)
 HEARTBEAT_SECONDS = 1.0

@@ -18,9 +18,9 @@ from shared.readings.hourly import HOUR
 from shared.storage.covariates import load_covariates
 from shared.storage.database import lock
 from shared.storage.networks import stations_of
-from shared.storage.readings import load_hourly
 from shared.storage.outbox import announce
-from shared.storage.tables import live_models, models, outbox
+from shared.storage.readings import load_hourly
+from shared.storage.tables import live_models, models
 
 LONGEST_TEST = timedelta(days=28)
 TESTED_STATION_ORIGINS = 1000

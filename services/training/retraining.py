@@ -8,12 +8,11 @@ from sqlalchemy import Row, func, select
 
 from services.training.jobs import Trigger, submit
 from services.training.tables import ACTIVE
-from shared.storage.tables import jobs
 from shared.errors import InputError
 from shared.modelling.options import TrainingOptions
 from shared.settings import settings
 from shared.storage.database import lock, transaction
-from shared.storage.tables import live_models, models, serving
+from shared.storage.tables import jobs, live_models, models, serving
 
 DAY = timedelta(days=1)
 # Added to the validation score. A week's weather alone moves it by about 0.1.

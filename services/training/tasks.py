@@ -12,7 +12,6 @@ from services.training.jobs import end
 from services.training.lease import Lease, LeaseLostError, claim
 from services.training.sources import fetch_modes
 from services.training.tables import trials
-from shared.storage.tables import jobs
 from shared.errors import HazecastError, UnavailableError
 from shared.modelling.dataset import Dataset
 from shared.modelling.fitting import run_trial
@@ -23,7 +22,7 @@ from shared.modelling.trials import Outcome
 from shared.modelling.workbench import Workbench
 from shared.queues import send
 from shared.storage.database import transaction
-from shared.storage.tables import models
+from shared.storage.tables import jobs, models
 
 log = logging.getLogger(__name__)
 

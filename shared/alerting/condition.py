@@ -1,23 +1,18 @@
 """A rule's condition: as it is asked for, and as it is watched."""
 
 from math import isfinite
-from typing import Annotated, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, StrictFloat, StringConstraints
+from pydantic import BaseModel, Field
 
+from shared.alerting.options import ConditionOptions, Health, Source
 from shared.aqi.catalogue import STANDARDS
 from shared.aqi.ids import StandardId
-from shared.aqi.limits import Average, presets
+from shared.aqi.limits import presets
 from shared.aqi.standard import LOOKBACK_HOURS, Standard
 from shared.errors import InputError
-from shared.modelling.recipes import HORIZON
 from shared.readings.units import conversion
-from shared.readings.variables import POLLUTANTS, QUANTITIES, Pollutant
-
-Health = Literal["silent", "faulty", "training_failed", "stale_forecast"]
-Source = Literal["forecast", "observed"]
-Word = Annotated[str, StringConstraints(max_length=60)]
-Level = StrictFloat | Word
+from shared.readings.variables import POLLUTANTS, QUANTITIES, Average, Pollutant
 
 HEALTH: tuple[Health, ...] = get_args(Health)
 CLEAR_SHARE = 0.9
@@ -67,30 +62,7 @@ class Condition(BaseModel):
         return self.span_hours - 1 + margin
 
 
-class ConditionRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-    variable: Literal[Pollutant, "aqi", "category", Health] | None = None
-    threshold: Level | None = Field(
-        None, description="To be exceeded. For `category`, the name of the lowest one that counts."
-    )
-    unit: Word | None = Field(None, description="Of the levels: µg/m³ (the default), mg/m³, ppb or ppm.")
-    preset: Word | None = Field(None, description="Such as who-pm25-day, for the variable and threshold.")
-    source: Source = "forecast"
-    average: Average = Field("1h", description="8h and 24h are running means; day is the local day's.")
-    running: int = Field(1, ge=1, le=24, description="Consecutive hours, or days, above the threshold.")
-    probability: float | None = Field(
-        None, gt=0, le=1, description="Warn from this chance on. Without it, the median forecast decides."
-    )
-    after_hours: int = Field(0, ge=0, lt=HORIZON, description="Leave out the forecast's first hours.")
-    within_hours: int = Field(HORIZON, ge=1, le=HORIZON, description="The last lead that counts.")
-    escalate_at: tuple[Level, ...] | None = Field(
-        None, max_length=10, description="Default: 2 and 4 times the threshold, or each higher category."
-    )
-    clear_below: float | None = Field(None, ge=0, description="Default: 90% of the threshold.")
-    clear_hours: int = Field(2, ge=1, le=72, description="Hours at or below `clear_below` that close it.")
-    standard: StandardId | None = Field(None, description="Default: the network's.")
-
+class ConditionRequest(ConditionOptions):
     def resolve(self, usual_standard: StandardId) -> Condition:
         standard = self.standard or usual_standard
         if self.preset is not None:
@@ -121,7 +93,11 @@ class ConditionRequest(BaseModel):
         if not (limit := known.get(self.preset or "")):
             raise InputError(f"preset: {self.preset!r} is none of {', '.join(known)}")
         self._refuse({"variable", "threshold", "unit", "average"}, "a preset, which brings its own")
-        own: dict[str, Any] = {"variable": limit.pollutant, "threshold": limit.level, "average": limit.average}
+        own: dict[str, Any] = {
+            "variable": limit.pollutant,
+            "threshold": limit.level,
+            "average": limit.average,
+        }
         if "running" not in self.model_fields_set:
             own["running"] = limit.running
         return self.model_copy(update=own | {"preset": None})
@@ -173,7 +149,10 @@ class ConditionRequest(BaseModel):
     def _level(self, field: str, given: float | str, factor: float, standard: Standard) -> float:
         if self.variable == "category":
             names = [category.name for category in standard.categories]
-            tops = {name.casefold(): lower.top for name, lower in zip(names[1:], standard.categories, strict=False)}
+            tops = {
+                name.casefold(): lower.top
+                for name, lower in zip(names[1:], standard.categories, strict=False)
+            }
             if str(given).strip().casefold() not in tops:
                 raise InputError(f"{field}: {given!r} is none of {', '.join(names[1:])}")
             return tops[str(given).strip().casefold()]

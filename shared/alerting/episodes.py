@@ -47,6 +47,8 @@ def advance(condition: Condition, state: State, signals: Mapping[str, Signal]) -
     if level and not affected:
         return State(), "cleared"
     newest = max(signal.hour for signal in signals.values())
-    if level and all(name not in signals and newest - own.hour > LAPSES_AFTER for name, own in affected.items()):
+    if level and all(
+        name not in signals and newest - own.hour > LAPSES_AFTER for name, own in affected.items()
+    ):
         return State(), "lapsed"
     return State(level=level, affected=affected), None

@@ -1,7 +1,7 @@
 """What a rule would have done in the past, beside the same rule on persistence."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from statistics import median
@@ -15,6 +15,7 @@ from shared.alerting.condition import HEALTH, Condition
 from shared.alerting.episodes import State, advance
 from shared.alerting.signals import Signal, forecast_signal, observed, paths_for
 from shared.errors import InputError
+from shared.modelling.model import in_pollutant_order
 from shared.readings.cube import Cube
 from shared.readings.hourly import HOUR
 from shared.readings.trailing import Floats, carried_forward
@@ -27,6 +28,19 @@ class PastForecast(NamedTuple):
     station: str
     quantiles: NDArray[np.floating]  # (lead, pollutant, quantile)
     scores: NDArray[np.float16]  # of the model's sampled paths
+
+
+def past_forecasts(
+    cube: Cube,
+    origins: NDArray[np.int64],
+    variables: tuple[str, ...],
+    quantiles: NDArray[np.floating],
+    scores: NDArray[np.float16],
+) -> Iterator[PastForecast]:
+    """From (origin, station, lead, variable, quantile), where the station had reported that hour."""
+    for place, row in np.argwhere(cube.reported()[:, origins].T):
+        own = in_pollutant_order(variables, quantiles[place, row].astype(np.float32))
+        yield PastForecast(cube.time_at(origins[place]), cube.stations[row].id, own, scores)
 
 
 class PastEpisode(BaseModel):
@@ -158,6 +172,8 @@ def _skill(
         false_alarms=sum(not any(happened[own.hour, station] for station, own in run.above) for run in runs),
         warnings=len(runs),
         hours_of_warning=median(caught) if caught else None,
-        critical_success_index=round(len(warned & events) / len(warned | events), 3) if warned | events else None,
+        critical_success_index=round(len(warned & events) / len(warned | events), 3)
+        if warned | events
+        else None,
     )
     return skill, notices

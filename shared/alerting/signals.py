@@ -38,7 +38,9 @@ def series(condition: Condition, hours: Floats, start: datetime, timezone: str) 
             values[:, ends] = _lowest_of_last(np.stack(daily, axis=1), condition.running)
         return values
     if condition.variable == "aqi":
-        times = np.datetime64(round(start.timestamp()), "s") + np.arange(hours.shape[1]) * np.timedelta64(1, "h")
+        times = np.datetime64(round(start.timestamp()), "s") + np.arange(hours.shape[1]) * np.timedelta64(
+            1, "h"
+        )
         values = _index(condition, hourly_index(condition.standard, hours, times), hours)
     else:
         length = int(condition.average.removesuffix("h"))
@@ -55,14 +57,18 @@ def _index(condition: Condition, index: Index, hours: Floats) -> Floats:
     value = np.fmax(index.value, np.fmax.reduce(index.sub_indices, axis=-1))
     lately = carried_forward(hours, 24)
     if value.ndim == 1:
-        lately = np.where(np.isin(POLLUTANTS, STANDARDS[condition.standard].pollutants), lately[:, -1], np.nan)
+        lately = np.where(
+            np.isin(POLLUTANTS, STANDARDS[condition.standard].pollutants), lately[:, -1], np.nan
+        )
         lost = np.isnan(index.sub_indices) & ~np.isnan(lately)
     else:
         lost = np.isnan(hours) & ~np.isnan(lately)
     return np.where(lost.any(axis=-1) & (value <= condition.threshold), np.nan, value)
 
 
-def _days(condition: Condition, hours: Floats, start: datetime, timezone: str) -> Iterator[tuple[int, Floats]]:
+def _days(
+    condition: Condition, hours: Floats, start: datetime, timezone: str
+) -> Iterator[tuple[int, Floats]]:
     """Each whole local day's last hour and value."""
     times = pl.datetime_range(start - HOUR, start + hours.shape[1] * HOUR, "1h", eager=True)
     midnights = np.flatnonzero(np.diff(times.dt.convert_time_zone(timezone).dt.date().to_physical()))
@@ -72,7 +78,10 @@ def _days(condition: Condition, hours: Floats, start: datetime, timezone: str) -
     for first, end in zip(midnights.tolist(), midnights[1:].tolist(), strict=False):
         standard = STANDARDS[edition_at(condition.standard, start + first * HOUR)]
         span = np.concatenate([padded[:, first : end + MARGIN_HOURS], unknown], axis=1)
-        days = {name: Day(span[..., place], standard.daily_hours) for place, name in enumerate(condition.pollutants)}
+        days = {
+            name: Day(span[..., place], standard.daily_hours)
+            for place, name in enumerate(condition.pollutants)
+        }
         if condition.variable == "aqi":
             yield end - 1, _index(condition, standard.daily(days), hours[:, first:end])
         else:

@@ -3,10 +3,7 @@
 from typing import Literal, NamedTuple
 
 from shared.aqi.standard import Standard
-from shared.readings.variables import POLLUTANTS, Pollutant
-
-# `8h` and `24h` are running means; `day` is the local day's.
-Average = Literal["1h", "8h", "24h", "day"]
+from shared.readings.variables import POLLUTANTS, Average, Pollutant
 
 
 class Limit(NamedTuple):

@@ -85,7 +85,11 @@ class Standard:
 
     def own_limit(self, pollutant: str, period: str) -> float | None:
         scale = self.scales.get((pollutant, period))
-        tops = [high * scale.step for _, high, _, last in scale.segments if last == self.acceptable] if scale else []
+        tops = (
+            [high * scale.step for _, high, _, last in scale.segments if last == self.acceptable]
+            if scale
+            else []
+        )
         return tops[0] if tops else None
 
     def highest(self) -> float:

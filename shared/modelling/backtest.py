@@ -3,7 +3,6 @@
 from datetime import datetime
 
 import numpy as np
-import polars as pl
 
 from shared.errors import InputError
 from shared.modelling import metrics
@@ -13,7 +12,6 @@ from shared.modelling.forecasting import MEDIAN, Forecasts
 from shared.modelling.model import QUANTILES
 from shared.readings.cube import Cube
 from shared.readings.trailing import Floats, carried_forward
-from shared.tables.times import TIME
 
 ByBand = dict[str, float | None]
 
@@ -73,18 +71,3 @@ def score(cube: Cube, origins: Indices, forecasts: Forecasts) -> dict[str, ByBan
                 band: metrics.over_targets(means[place : place + 1]) for band, means in by_band.items()
             }
     return rows
-
-
-def forecast_table(cube: Cube, origins: Indices, forecasts: Forecasts) -> pl.DataFrame:
-    """One row for each station, origin, lead and variable."""
-    present = ~np.isnan(forecasts.quantiles[..., 0])
-    origin, station, lead, variable = np.nonzero(present)
-    keys = {
-        "station": pl.Series([each.id for each in cube.stations]).gather(station),
-        "origin": pl.Series([cube.time_at(hour) for hour in origins], dtype=TIME).gather(origin),
-        "lead": (lead + 1).astype(np.int16),
-        "variable": pl.Series(forecasts.variables).gather(variable),
-    }
-    return pl.DataFrame(keys).hstack(
-        pl.DataFrame(forecasts.quantiles[present], list(QUANTILES), orient="row")
-    )

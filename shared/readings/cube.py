@@ -90,7 +90,7 @@ class Cube:
             reported |= ~np.isnan(self.series(name))
         return reported
 
-    def time_at(self, hour: int) -> datetime:
+    def time_at(self, hour: int | np.integer) -> datetime:
         return self.start + int(hour) * HOUR
 
     def hour_at(self, time: datetime) -> int:

@@ -7,6 +7,8 @@ Weather = Literal["temperature", "humidity", "pressure", "wind_speed", "wind_dir
 Variable = Literal[Pollutant, Weather]
 Target = Literal[Pollutant, "aqi"]
 Series = Literal[Variable, "aqi"]
+# `8h` and `24h` are running means; `day` is the local day's.
+Average = Literal["1h", "8h", "24h", "day"]
 
 POLLUTANTS: tuple[Pollutant, ...] = get_args(Pollutant)
 WEATHER: tuple[Weather, ...] = get_args(Weather)

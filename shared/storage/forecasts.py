@@ -1,15 +1,14 @@
 """Finding stored forecasts, and wording what they have in common."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, func, or_, select, true
 
-from shared.modelling.outlook import Outlook
-from shared.storage.tables import forecasts
 from shared.aqi.ids import StandardId
+from shared.modelling.outlook import Outlook
 from shared.storage.readings import fresh_since
-from shared.storage.tables import models, stations
+from shared.storage.tables import forecasts, models, stations
 
 
 class Stored(NamedTuple):
@@ -72,7 +71,9 @@ def load(connection: Connection, query: Select[Any], standard: StandardId | None
 
 def issued_after(connection: Connection, network: str, station: str | None, mark: datetime) -> list[Stored]:
     """The next few that were served after the mark, in order. Those of an archive are left out."""
-    own = select(stations.c.id).where(stations.c.network == network, *([stations.c.id == station] if station else []))
+    own = select(stations.c.id).where(
+        stations.c.network == network, *([stations.c.id == station] if station else [])
+    )
     query = forecasts_of(network, None).where(
         forecasts.c.station.in_(own), forecasts.c.origin >= fresh_since(), forecasts.c.issued_at > mark
     )

@@ -24,7 +24,9 @@ def announce(connection: Connection, network: str, queue: Consumer, version: int
 def remind(connection: Connection, network: str, queue: Consumer, within: timedelta) -> None:
     """See that an event falls due within that time."""
     soon = outbox.c.due_at > func.now(), outbox.c.due_at <= func.now() + within
-    if not connection.scalar(select(outbox.c.id).where(outbox.c.network == network, outbox.c.queue == queue, *soon).limit(1)):
+    if not connection.scalar(
+        select(outbox.c.id).where(outbox.c.network == network, outbox.c.queue == queue, *soon).limit(1)
+    ):
         connection.execute(insert(outbox).values(network=network, queue=queue, due_at=func.now() + within))
 
 
@@ -34,7 +36,9 @@ def dispatch() -> None:
         or_(outbox.c.sent_at.is_(None), outbox.c.sent_at < func.now() - RESEND_AFTER),
     )
     with transaction() as connection:
-        events = set(connection.execute(due.values(sent_at=func.now()).returning(*outbox.c["queue", "network"])))
+        events = set(
+            connection.execute(due.values(sent_at=func.now()).returning(*outbox.c["queue", "network"]))
+        )
     for queue, network in events:
         send(TASKS[queue], network)
 

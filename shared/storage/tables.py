@@ -121,6 +121,18 @@ api_keys = Table(
     Column("revoked_at", Instant),
 )
 
+# Every service. The status is null while the request runs.
+idempotent_replies = Table(
+    "idempotent_replies",
+    metadata,
+    Column("id", LargeBinary, primary_key=True),
+    Column("fingerprint", LargeBinary, nullable=False),
+    Column("status", Integer),
+    Column("headers", JSONB),
+    Column("body", LargeBinary),
+    stamped("created_at"),
+)
+
 # training. A trigger refuses every update.
 models = Table(
     "models",

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
-from shared.storage.tables import BASELINE_VERSION
 from shared.modelling.baseline import baseline_model
 from shared.modelling.model import Model
 from shared.storage.database import transaction
-from shared.storage.tables import models
+from shared.storage.tables import BASELINE_VERSION, models
 
 
 @lru_cache(maxsize=16)

@@ -5,12 +5,16 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI, HTTPException
+from fastapi.middleware.cors import CORSMiddleware
 from sqlalchemy import select, true
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from shared.settings import settings
 from shared.storage.database import transaction
 from shared.web import problems
+from shared.web.caching import Conditional
+from shared.web.idempotency import Idempotent
 
 MEGABYTE = 2**20
 DEFAULT_BODY_LIMIT = MEGABYTE
@@ -37,9 +41,19 @@ def create_app(*services: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     problems.render_errors(app)
-    app.add_middleware(
-        _BodyLimit, {path: size for service in services for path, size in service.body_limits.items()}
-    )
+    limits = {path: size for service in services for path, size in service.body_limits.items()}
+    # The last one added is the first to see a request.
+    app.add_middleware(Idempotent, limits)
+    app.add_middleware(_BodyLimit, limits)
+    app.add_middleware(Conditional)
+    if origins := settings().cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=[origin.rstrip("/") for origin in origins],
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["ETag", "Link", "Location", "Retry-After"],
+        )
     app.add_api_route(HEALTH_PATH, _health, include_in_schema=False)
     for service in services:
         for router in service.routers:

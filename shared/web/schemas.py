@@ -76,6 +76,6 @@ def hour_page(rows: list[dict[str, Any]], limit: int, continues_at: datetime | N
     return json_response({"items": rows[:limit], "next": following})
 
 
-def json_response(content: object) -> Response:
+def json_response(content: object, media_type: str = "application/json") -> Response:
     """For large replies built from trusted numbers, which need no second validation. NaN becomes null."""
-    return Response(to_json(content, inf_nan_mode="null"), media_type="application/json")
+    return Response(to_json(content, inf_nan_mode="null"), media_type=media_type)
