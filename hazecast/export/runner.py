@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from shared.errors import HazecastError, InputError
-from shared.modelling.backtest import forecast_table
+from shared.modelling.forecast_file import forecast_table
 from shared.modelling.forecasting import forecast
 from shared.modelling.model import Model
 from shared.readings.files import load_covariates, load_cube

@@ -60,7 +60,7 @@ def list_current(query: Annotated[CurrentQuery, Query()], request: Request, call
         found = find_stations(connection, stations.c.network == network, wanted, limit=query.limit + 1)
         following, found = found[-2].id if len(found) > query.limit else None, found[: query.limit]
         newest = _newest(connection, found, query.standard or standard_of(connection, network))
-    unknown = {"time": None, "stale": True, "values": {}, "index": None, "advice": None}
+    unknown: dict[str, Any] = {"time": None, "stale": True, "values": {}, "index": None, "advice": None}
     items: list[dict[str, Any]] = [
         {"station": station.id} | newest.get(station.id, unknown) for station in found
     ]

@@ -9,7 +9,6 @@ from fastapi import Request, Response
 from pydantic import Field
 
 from shared.readings.stations import Station
-from shared.readings.table import TIME_FORMAT
 from shared.web.schemas import json_response
 
 Format = Annotated[
@@ -65,7 +64,7 @@ def entity(
         if isinstance(value, datetime):
             found[name] = {
                 "type": "Property",
-                "value": {"@type": "DateTime", "@value": f"{value:{TIME_FORMAT}}"},
+                "value": {"@type": "DateTime", "@value": value},
             }
         elif value is not None:
             found[name] = {"type": "Property", "value": value}

@@ -3,6 +3,7 @@ from itertools import count
 
 import pytest
 
+from tests.integration.receivers import Receiver, serving
 from tests.integration.running import running
 
 _numbers = count()
@@ -25,3 +26,23 @@ def network():
 def station(platform, network):
     """Alone in a network of the same name."""
     return platform.add_station(network)
+
+
+@pytest.fixture(scope="session")
+def city(tmp_path_factory):
+    """A platform as a city sets it up. Two days count as fresh, so that an episode can be played through."""
+    settings = {
+        "stale_after_hours": "48",
+        "webhook_allow": "127.0.0.1/32",
+        "public_networks": "portal",
+        "cors_origins": "https://city.example",
+    }
+    with running(tmp_path_factory.mktemp("city"), **settings) as started:
+        yield started
+
+
+@pytest.fixture
+def receiver():
+    with serving(Receiver()) as server:
+        yield server
+        server.answering.set()

@@ -94,6 +94,10 @@ class Platform:
     def post(self, readings):
         self.admin.post("/v1/readings", content=to_csv(readings), headers=CSV).raise_for_status()
 
+    def settle(self):
+        """Wait until the events that are due have been handled."""
+        eventually(lambda: not self.sql("SELECT FROM outbox WHERE due_at <= now()"))
+
     def submit(self, network, **options):
         reply = self.admin.post("/v1/training-jobs", json={"network": network, "budget": "quick"} | options)
         assert reply.status_code == 202, reply.text
