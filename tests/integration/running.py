@@ -75,7 +75,7 @@ class Platform:
     def sql(self, statement, *parameters):
         with psycopg.connect(self.setting("database_url")) as connection:
             cursor = connection.execute(statement, parameters)
-            return cursor.fetchall() if cursor.description else None
+            return None if cursor.description is None else cursor.fetchall()
 
     def add_station(self, station, **details):
         self.admin.put(

@@ -43,6 +43,7 @@ def test_an_episode_arrives_once_and_in_order_despite_outages(city, network, rec
     for hour, value in enumerate([40, 60, 80, 90, 72, 85, 160, 170, None, None, 120, 60, 70, 50, 45, 80]):
         receiver.status = 503 if 2 <= hour <= 7 else 200
         if hour in (6, 14):
+            eventually(lambda: receiver.requests)
             city.program("alerts-worker").kill()
         if value:
             post(city, station, 20 - hour, value)

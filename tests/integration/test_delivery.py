@@ -84,6 +84,5 @@ def test_names_stay_text_in_mail(city, network):
         post(city, station, 1, 200)
         (mail,) = eventually(lambda: server.mails)
     assert mail["subject"] == "Hourly PM2.5 above 150 µg/m³ observed at <b>Süd</b>"
-    html = mail.get_body(["html"]).get_content()
-    assert "&lt;b&gt;" in html
-    assert "<a href" not in html
+    assert mail.get_content_type() == "text/plain"
+    assert "<a href=x>here</a>" in mail.get_content()

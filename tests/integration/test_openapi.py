@@ -5,7 +5,7 @@ import schemathesis
 from hypothesis import Phase, settings
 from schemathesis.specs.openapi.checks import positive_data_acceptance
 
-from tests.integration.running import PLACE, running
+from tests.integration.running import ADMIN_KEY, PLACE, running
 
 # A stream does not end.
 schema = schemathesis.pytest.from_fixture("document").exclude(path="/v1/forecast-events")
@@ -23,9 +23,7 @@ def scratch(tmp_path_factory):
 @pytest.fixture(scope="module")
 def document(scratch):
     loaded = schemathesis.openapi.from_dict(scratch.get("/openapi.json"))
-    loaded.config.update(
-        base_url=scratch.url, headers=dict(Authorization=scratch.admin.headers["authorization"])
-    )
+    loaded.config.update(base_url=scratch.url, headers={"Authorization": f"Bearer {ADMIN_KEY}"})
     loaded.config.phases.update(phases=["examples", "fuzzing"])
     return loaded
 
