@@ -10,6 +10,7 @@ from hazecast.commands import (
     exporting,
     importing,
     remote,
+    reporting,
     research,
     running,
 )
@@ -52,6 +53,7 @@ _add(
     converting.convert,
     backtesting.backtest,
     alerting.replay,
+    reporting.report,
     research.decompose,
     research.reproduce,
 )

@@ -39,6 +39,8 @@ class Settings(BaseSettings):
     alerts_url: str = _LOCAL
 
     public_url: str | None = Field(None, pattern=r"^https?://[^\s,<&]+$")
+    tile_url: str | None = Field(None, pattern=r"^https?://[^\s;,']+$")
+    tile_credit: str | None = None
     sender_name: str = "hazecast"
     public_networks: Annotated[tuple[str, ...], NoDecode, _WITH_COMMAS] = ()
     cors_origins: Annotated[tuple[str, ...], NoDecode, _WITH_COMMAS] = ()

@@ -63,7 +63,9 @@ def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
     sentences = [
         field.description,
         choices and f"{lead}: {', '.join(choices)}.",
-        field.default is not None and not field.is_required() and f"Default: {field.default}.",
+        field.default is not None
+        and not field.is_required()
+        and f"Default: {','.join(map(str, field.default)) if isinstance(field.default, tuple) else field.default}.",
     ]
     is_switch = bool in parts
     metavar = None if is_switch else "NAME" if choices else "VALUE" if str in parts else "NUMBER"

@@ -8,7 +8,7 @@ from sqlalchemy import Engine
 from hazecast import terminal
 from hazecast.server import first_forecast, put_stations
 from hazecast_client import Client
-from services.gateway.keys import KeyRequest, create_key, revoke_keys
+from services.gateway.keys import KeyRequest, create_key, create_link, revoke_keys
 from services.ingestion.registry import put_network
 from shared.aqi.ids import DEFAULT_STANDARD
 from shared.readings.hourly import hour_of
@@ -24,7 +24,8 @@ def run_demo(url: str, engine: Engine) -> None:
     with engine.begin() as connection:
         put_network(connection, NETWORK, DEFAULT_STANDARD)
         revoke_keys(connection, api_keys.c.name == KEY_NAME, api_keys.c.network == NETWORK)
-        key = create_key(connection, KeyRequest(name=KEY_NAME, role="admin", network=NETWORK)).key
+        request = KeyRequest(name=KEY_NAME, role="admin", network=NETWORK)
+        key, token = create_key(connection, request).key, create_link(connection, request)
     client = Client(url, key, trust_env=False)
     stations, readings = synthetic_city(hour_of(datetime.now(UTC), 0), network=NETWORK)
     put_stations(client, stations)
@@ -36,7 +37,9 @@ def run_demo(url: str, engine: Engine) -> None:
         version = client.train({"model": "ssa-vmd-gru", "budget": "quick"}, report)["version"]
     terminal.print_forecast(first_forecast(client, NETWORK, version))
     terminal.out.print(
-        "The data is synthetic and describes no real place. Next, in another terminal:\n\n"
+        "The data is synthetic and describes no real place. This link signs in to the console once:\n\n"
+        f"  {url}/#/sign-in/{token}\n\n"
+        "Or, in another terminal:\n\n"
         f"  curl -H 'Authorization: Bearer {key}' {url}/v1/forecasts/{stations[0].id}\n\n"
         "To forecast for your own city, use the admin key:\n\n"
         f"  export HAZECAST_URL={url} HAZECAST_KEY=<admin key>\n"

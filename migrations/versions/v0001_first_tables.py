@@ -68,6 +68,7 @@ def upgrade() -> None:
         _required("digest", LargeBinary, unique=True),
         _stamped("created_at"),
         Column("revoked_at", Instant),
+        Column("link_until", Instant),
     )
     op.create_table(
         "idempotent_replies",

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from services.alerts.endpoints import Destination
@@ -30,6 +30,12 @@ class Watch(ConditionRequest):
 
 
 class RuleRequest(Destination, Watch):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"variable": "pm25", "threshold": 75, "average": "day", "probability": 0.4}]
+        }
+    )
+
     name: Name | None = None
     note: Note | None = Field(None, description="Added to each message.")
     endpoints: tuple[Serial, ...] = Field((), max_length=100, description="Existing ones to send to as well.")

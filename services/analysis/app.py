@@ -1,7 +1,7 @@
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from services.analysis import current_routes, index_routes
+from services.analysis import current_routes, index_routes, summary_routes
 from shared import packing
 from shared.aqi.ids import StandardId
 from shared.errors import InputError
@@ -20,7 +20,7 @@ from shared.web.schemas import Period
 
 router = APIRouter(prefix="/v1", tags=["analysis"])
 internal = internal_router()
-service = Service([index_routes.router, current_routes.router, router, internal])
+service = Service([index_routes.router, current_routes.router, summary_routes.router, router, internal])
 
 
 class RankingRequest(Period):

@@ -3,10 +3,10 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Request
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
+from fastapi.responses import FileResponse, HTMLResponse
 from sqlalchemy import select
 
-from services.gateway import overview
+from services.gateway import console_routes, overview
 from services.gateway.keys import Key, KeyRequest, NewKey, create_key, revoke_keys
 from shared.errors import NotFoundError
 from shared.storage.database import transaction
@@ -18,7 +18,7 @@ from shared.web.schemas import Page, PageSize, Serial, page_of
 
 front = APIRouter(tags=["platform"])
 keys = APIRouter(prefix="/v1/keys", tags=["keys"])
-service = Service([front, keys])
+service = Service([front, keys, console_routes.router])
 
 
 @front.get("/readyz")
@@ -48,11 +48,6 @@ def docs() -> HTMLResponse:
 @front.get("/docs/{name}", include_in_schema=False)
 def docs_file(name: Literal["swagger-ui-bundle.js", "swagger-ui.css", "favicon.png"]) -> FileResponse:
     return FileResponse(str(files("fastapi_offline") / "static" / name))
-
-
-@front.get("/", include_in_schema=False)
-def home() -> RedirectResponse:
-    return RedirectResponse("docs")
 
 
 @keys.post("", status_code=201)

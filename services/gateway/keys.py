@@ -2,19 +2,20 @@
 
 import re
 import secrets
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
-from shared.errors import InputError
+from shared.errors import InputError, NotFoundError
 from shared.readings.stations import Id, Name
 from shared.storage.keys import Role, digest
 from shared.storage.tables import api_keys
 from shared.web.schemas import Body
 
 FIRST_ADMIN = "first admin"
+LINK_LIFETIME = timedelta(hours=24)
 
 
 class KeyRequest(Body):
@@ -36,12 +37,38 @@ class NewKey(Key):
     key: str = Field(description="Shown this once; only its digest is stored.")
 
 
+def _new_key() -> str:
+    return f"hc_{secrets.token_urlsafe(32)}"
+
+
 def create_key(connection: Connection, request: KeyRequest, key: str | None = None) -> NewKey:
-    key = key or f"hc_{secrets.token_urlsafe(32)}"
+    key = key or _new_key()
     row = connection.execute(
         insert(api_keys).values(**request.model_dump(), digest=digest(key)).returning(api_keys)
     )
     return NewKey(**row.mappings().one(), key=key)
+
+
+def create_link(connection: Connection, request: KeyRequest) -> str:
+    """The token of a link that signs in once. Until it is redeemed it is no key."""
+    made = create_key(connection, request)
+    connection.execute(
+        update(api_keys).where(api_keys.c.id == made.id).values(link_until=func.now() + LINK_LIFETIME)
+    )
+    return made.key
+
+
+def redeem_link(connection: Connection, token: str) -> NewKey:
+    key, waiting = _new_key(), (api_keys.c.link_until > func.now(), api_keys.c.revoked_at.is_(None))
+    redeeming = update(api_keys).where(api_keys.c.digest == digest(token), *waiting)
+    row = (
+        connection.execute(redeeming.values(digest=digest(key), link_until=None).returning(api_keys))
+        .mappings()
+        .first()
+    )
+    if not row:
+        raise NotFoundError("that sign-in link has been used or has expired; sign in with a key")
+    return NewKey(**row, key=key)
 
 
 def revoke_keys(connection: Connection, *conditions: ColumnElement[bool]) -> int:

@@ -34,7 +34,15 @@ else:
         name: (float | None, Field(None, description=q.unit)) for name, q in QUANTITIES.items()
     }
     Reading = create_model(
-        "Reading", station=str, time=(datetime, Field(description="The interval's start.")), **_values
+        "Reading",
+        __config__={
+            "json_schema_extra": {
+                "examples": [{"station": "park", "time": "2026-07-10T14:00:00+08:00", "pm25": 31}]
+            }
+        },
+        station=str,
+        time=(datetime, Field(description="The interval's start.")),
+        **_values,
     )
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from celery import shared_task
-from sqlalchemy import func, select, update
+from sqlalchemy import select, update
 
 from services.ingestion import open_meteo, openaq_sync
 from services.ingestion.covariate_writer import store_covariates
@@ -16,7 +16,7 @@ from shared.modelling.dataset import MAX_HISTORY
 from shared.readings.geography import centre_of
 from shared.storage.database import transaction
 from shared.storage.networks import stations_of
-from shared.storage.tables import readings
+from shared.storage.readings import first_time
 
 # The global weather models run four times a day.
 FETCH_EVERY = timedelta(hours=6)
@@ -36,15 +36,14 @@ def fetch_weather(network: str) -> None:
         if not (stations := stations_of(connection, network)):
             return
         backfilled_from = connection.scalar(select(weather_fetches.c.backfilled_from).where(own))
-        oldest = select(func.min(readings.c.time))
-        starts = [connection.scalar(oldest.where(readings.c.station == station.id)) for station in stations]
+        oldest = first_time(connection, stations)
     place, now = centre_of(stations), datetime.now(UTC)
     changes: dict[str, Any] = {"due_at": now + FETCH_EVERY, "error": None}
     try:
         forecast = open_meteo.fetch_forecast(place)
         with transaction() as connection:
             store_covariates(connection, network, forecast)
-        first = max(min(filter(None, starts), default=now), now - MAX_HISTORY)
+        first = max(oldest or now, now - MAX_HISTORY)
         if first < (last := backfilled_from or now - open_meteo.RECENT):
             past = open_meteo.fetch_past(place, first.date(), last.date())
             with transaction() as connection:

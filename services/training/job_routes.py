@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, select
 
 from services.training.jobs import Job, end, find_jobs, submit
@@ -22,6 +22,10 @@ router = APIRouter(prefix="/v1/training-jobs", tags=["training"])
 
 
 class JobRequest(TrainingOptions):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{}, {"model": "ssa-vmd-gru", "budget": "quick"}]}
+    )
+
     network: Id | None = Field(None, description="Default: the key's network, else `default`.")
     warm_start: bool = Field(False, description="Start from the live version's weights, where they fit.")
 

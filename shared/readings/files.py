@@ -51,7 +51,12 @@ def load_covariates(weather: Path | None, inputs: Path | None) -> pl.DataFrame:
 
 
 def load_cube(
-    readings: Path, stations: Path | None, station: str | None = None, *, exactly_those: bool = False
+    readings: Path,
+    stations: Path | None,
+    station: str | None = None,
+    *,
+    exactly_those: bool = False,
+    timezone: str | None = None,
 ) -> Cube:
     """The stations that have readings, or the one named, or exactly those of the stations file."""
     rows = read_readings(readings)
@@ -69,14 +74,16 @@ def load_cube(
             else "taken to be hourly, at the network's centre and in its time zone"
         )
         log.warning("%s does not list %s: %s", stations, ", ".join(map(repr, unlisted[:20])), fate)
-    known = listed if exactly_those else known + _stand_ins(unlisted, known, rows)
+    known = listed if exactly_those else known + _stand_ins(unlisted, known, rows, timezone)
     measured = merge_repeats(rows).filter(pl.col("time") <= datetime.now(UTC))
     hourly = corrected(hourly_means(without_flagged(with_flags(measured, known)), known), known)
     known = [each for each in known if station in (None, each.id)]
     return Cube.from_hourly(hourly.filter(pl.col("station").is_in([each.id for each in known])), known)
 
 
-def _stand_ins(ids: list[str], known: list[Station], readings: pl.DataFrame) -> list[Station]:
+def _stand_ins(
+    ids: list[str], known: list[Station], readings: pl.DataFrame, timezone: str | None
+) -> list[Station]:
     """With no station known, hours begin where the rows do."""
     if known:
         (latitude, longitude), zone = centre_of(known), mode(each.timezone for each in known)
@@ -84,6 +91,8 @@ def _stand_ins(ids: list[str], known: list[Station], readings: pl.DataFrame) -> 
         zones, minutes = {30: "Asia/Kolkata", 15: "Asia/Kathmandu"}, readings["time"].dt.minute().unique()
         latitude, longitude, zone = 0, 0, zones.get(minutes[0], "UTC") if len(minutes) == 1 else "UTC"
     return [
-        Station.model_construct(id=name, name=name, latitude=latitude, longitude=longitude, timezone=zone)
+        Station.model_construct(
+            id=name, name=name, latitude=latitude, longitude=longitude, timezone=timezone or zone
+        )
         for name in ids
     ]

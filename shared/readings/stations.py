@@ -14,6 +14,7 @@ from pydantic import (
     Field,
     StringConstraints,
     ValidationError,
+    WithJsonSchema,
 )
 from pydantic_core import from_json
 
@@ -27,7 +28,12 @@ DEFAULT_NETWORK = "default"
 # An id is a segment of a URL path, and a CSV cell that a spreadsheet must not take for a formula.
 ID_PATTERN = r"^\w([^/\x00-\x1f\x7f]*[^/\s\x00-\x1f\x7f])?$"
 MAX_ID_LENGTH = 100
-Id = Annotated[str, StringConstraints(max_length=MAX_ID_LENGTH, pattern=ID_PATTERN)]
+Id = Annotated[
+    str,
+    StringConstraints(max_length=MAX_ID_LENGTH, pattern=ID_PATTERN),
+    # In a JSON schema's patterns, only ASCII letters are letters.
+    WithJsonSchema({"type": "string", "maxLength": MAX_ID_LENGTH, "pattern": r"^[^/\x00-\x1f\x7f]+$"}),
+]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
 
 _zone_names = cache(available_timezones)
@@ -76,7 +82,7 @@ def _one_for_each(calibrations: tuple[Calibration, ...]) -> tuple[Calibration, .
 class StationDetails(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    name: Name
+    name: Name = Field(examples=["Park"])
     latitude: Latitude
     longitude: Longitude
     timezone: Zone = Field(examples=["Asia/Shanghai"])

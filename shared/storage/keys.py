@@ -54,7 +54,7 @@ def digest(key: str) -> bytes:
 
 def caller_with(connection: Connection, key: str) -> Caller | None:
     query = select(api_keys.c.role, api_keys.c.network).where(
-        api_keys.c.digest == digest(key), api_keys.c.revoked_at.is_(None)
+        api_keys.c.digest == digest(key), api_keys.c.revoked_at.is_(None), api_keys.c.link_until.is_(None)
     )
     row = connection.execute(query).first()
     return Caller(row.role, (row.network,) if row.network else None) if row else None

@@ -120,6 +120,14 @@ def newest_hours(
     return {station: hour_of(time, stations[0].hour_offset_minutes) for station, time in rows if time}
 
 
+def first_time(connection: Connection, stations: Sequence[Station]) -> datetime | None:
+    oldest = (
+        select(func.min(readings.c.time)).where(readings.c.station == station_table.c.id).scalar_subquery()
+    )
+    first: datetime | None = connection.scalar(select(func.min(oldest)).where(among(s.id for s in stations)))
+    return first
+
+
 def finished_until(stations: Sequence[Station]) -> datetime:
     """The start of the hour in progress."""
     return hour_of(datetime.now(UTC), stations[0].hour_offset_minutes)

@@ -119,6 +119,7 @@ api_keys = Table(
     Column("digest", LargeBinary, nullable=False, unique=True),
     stamped("created_at"),
     Column("revoked_at", Instant),
+    Column("link_until", Instant),  # while it is only the token of a sign-in link
 )
 
 # Every service. The status is null while the request runs.

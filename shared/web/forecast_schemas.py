@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from shared.aqi.ids import StandardId
 from shared.aqi.reply import Verdict
@@ -11,6 +11,10 @@ from shared.aqi.reply import Verdict
 
 class Quantiles(BaseModel):
     """In µg/m³."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"q05": 12.1, "q10": 15.4, "q50": 31.0, "q90": 54.2, "q95": 63.8}]}
+    )
 
     q05: float
     q10: float

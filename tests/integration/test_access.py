@@ -5,7 +5,7 @@ import pytest
 
 from tests.integration.running import ADMIN_KEY, PLACE, problem
 
-WITH_DEVICE_TOKEN = "/v1/push"
+WITH_THEIR_OWN_TOKEN = ("/v1/push", "/v1/sign-in")
 INGESTING = ("readings", "weather", "inputs", "imports", "imports/stations")
 READ_ONLY_POSTS = ("/v1/analyses", "/v1/decompositions")
 
@@ -17,7 +17,7 @@ def routes(platform):
         (method.upper(), re.sub("{.*?}", "1", path))
         for path, methods in paths.items()
         for method in methods
-        if path.startswith("/v1/") and not path.startswith(WITH_DEVICE_TOKEN)
+        if path.startswith("/v1/") and not path.startswith(WITH_THEIR_OWN_TOKEN)
     ]
 
 

@@ -1,44 +1,38 @@
-"""Generated requests against the OpenAPI document."""
+import subprocess
+import sys
+from pathlib import Path
 
-import pytest
-import schemathesis
-from hypothesis import Phase, settings
-from schemathesis.specs.openapi.checks import positive_data_acceptance
-
+from tests.commands import environment
 from tests.integration.running import ADMIN_KEY, PLACE, running
 
-# A stream does not end.
-schema = schemathesis.pytest.from_fixture("document").exclude(path="/v1/forecast-events")
 
-
-@pytest.fixture(scope="module")
-def scratch(tmp_path_factory):
-    """Its own platform, as the requests change what they find."""
-    with running(tmp_path_factory.mktemp("scratch"), retrain_days="0") as started:
-        started.add_city("default", days=4, stations=1)
-        started.admin.put("/v1/stations/0", json=PLACE)
-        yield started
-
-
-@pytest.fixture(scope="module")
-def document(scratch):
-    loaded = schemathesis.openapi.from_dict(scratch.get("/openapi.json"))
-    loaded.config.update(base_url=scratch.url, headers={"Authorization": f"Bearer {ADMIN_KEY}"})
-    loaded.config.phases.update(phases=["examples", "fuzzing"])
-    return loaded
-
-
-@schema.parametrize()
-@settings(max_examples=10, phases=[Phase.explicit, Phase.generate])
-def test_replies_are_as_documented(case):
-    if isinstance(case.body, dict):
-        # A generated address is never looked up or called.
-        case.body |= {
-            name: "not an address" for name in ("webhook", "notify") if isinstance(case.body.get(name), str)
+def test_generated_requests_get_the_documented_replies(tmp_path):
+    """On its own platform, as the requests change what they find."""
+    with running(tmp_path, retrain_days="0") as scratch:
+        scratch.add_city("default", days=4, stations=1)
+        scratch.admin.put("/v1/stations/0", json=PLACE)
+        command = [
+            Path(sys.executable).with_name("schemathesis"),
+            "run",
+            f"{scratch.url}/openapi.json",
+            f"--header=Authorization: Bearer {ADMIN_KEY}",
+            "--phases=examples,fuzzing",
+            "--max-examples=10",
+            "--seed=0",
+            "--no-shrink",
+            "--suppress-health-check=all",
+            # A stream does not end.
+            "--exclude-path=/v1/forecast-events",
+            # A schema cannot say that a station must exist or that `from` precedes `to`; such requests get
+            # 422.
+            "--exclude-checks=positive_data_acceptance",
+        ]
+        hooks = {
+            "SCHEMATHESIS_HOOKS": "tests.integration.openapi_hooks",
+            "PYTHONPATH": str(Path(__file__).parents[2]),
         }
-    if (case.method, case.path) == ("DELETE", "/v1/keys/{key_id}") and str(
-        case.path_parameters["key_id"]
-    ) == "1":
-        case.path_parameters["key_id"] = 2
-    # A schema cannot say that a station must exist or that `from` precedes `to`, so such requests get a 422.
-    case.call_and_validate(excluded_checks=[positive_data_acceptance])
+        variables = environment() | hooks | {"NO_PROXY": "127.0.0.1"}
+        result = subprocess.run(
+            command, env=variables, cwd=tmp_path, capture_output=True, text=True, check=False
+        )
+    assert result.returncode == 0, result.stdout + result.stderr
