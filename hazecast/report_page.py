@@ -12,8 +12,8 @@ _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data: blob:">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline' data:;
+  style-src 'unsafe-inline'; img-src data: blob:">
 <title>Air-quality report</title>
 <style>{{ style | safe }}</style>
 <script type="application/json" id="analyses">{{ analyses | tojson }}</script>

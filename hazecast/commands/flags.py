@@ -60,12 +60,13 @@ def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
     parts = list(_parts(field.annotation))
     choices = [choice for part in parts if get_origin(part) is Literal for choice in get_args(part)]
     lead = "Any of, with commas" if _takes_several(field) else "One of"
+    default = ",".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
     sentences = [
         field.description,
         choices and f"{lead}: {', '.join(choices)}.",
         field.default is not None
         and not field.is_required()
-        and f"Default: {','.join(map(str, field.default)) if isinstance(field.default, tuple) else field.default}.",
+        and f"Default: {default}.",
     ]
     is_switch = bool in parts
     metavar = None if is_switch else "NAME" if choices else "VALUE" if str in parts else "NUMBER"

@@ -1,6 +1,9 @@
 """The console's files, and what it needs to sign in."""
 
 import gzip
+import re
+from base64 import b64encode
+from hashlib import sha256
 from functools import cache
 from mimetypes import guess_type
 from typing import Annotated
@@ -25,12 +28,19 @@ def _compressed(name: str) -> bytes:
     return gzip.compress(assets()[name].read_bytes(), 6, mtime=0)
 
 
+@cache
+def _plotly_styles() -> str:
+    """The hashes of the style elements that Plotly adds: an empty one, and any that it carries as text."""
+    styles = [b"", *re.findall(rb"\.textContent=`(\.[^`]*)`", assets()["plotly.js"].read_bytes())]
+    return " ".join(f"'sha256-{b64encode(sha256(style).digest()).decode()}'" for style in styles)
+
+
 def _policy(ancestors: str) -> str:
     tiles = urlsplit((settings().tile_url or "").replace("{s}", "*"))
     images = f" {tiles.scheme}://{tiles.netloc}" if tiles.netloc else ""
     return (
         "default-src 'none'; script-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-        f"style-src 'self'; img-src 'self' data: blob:{images}; frame-ancestors {ancestors}"
+        f"style-src 'self' {_plotly_styles()}; img-src 'self' data: blob:{images}; frame-ancestors {ancestors}"
     )
 
 

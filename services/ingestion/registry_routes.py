@@ -1,11 +1,17 @@
 """Routes for networks and stations."""
 
-from fastapi import APIRouter, Response
+from io import BytesIO
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from services.ingestion.batches import CSV_CONTENT
+from shared.storage.keys import Caller
+from shared.tables.containers import naming
 from sqlalchemy import select
 
 from services.ingestion import registry
 from shared.aqi.ids import StandardId
-from shared.readings.stations import Id, Station, StationDetails
+from shared.readings.stations import Id, Station, StationDetails, stations_in
 from shared.storage.database import transaction
 from shared.storage.networks import find_stations
 from shared.storage.tables import networks, stations
@@ -50,6 +56,25 @@ def put_station(station: Id, details: StationDetails, caller: Admin, response: R
         stored, created = registry.put_station(connection, caller, station, details)
     response.status_code = 201 if created else 200
     return stored
+
+
+@router.post("/stations", openapi_extra={"requestBody": {"required": True, "content": CSV_CONTENT}})
+async def post_station_list(request: Request, caller: Admin, network: Id | None = None) -> Page[Station]:
+    """Create or change the stations of a CSV file, all or none. `network` is for rows that name none."""
+    return Page(items=await run_in_threadpool(_put_list, await request.body(), caller, network), next=None)
+
+
+def _put_list(content: bytes, caller: Caller, network: str | None) -> list[Station]:
+    with naming("the file"):
+        listed = stations_in(BytesIO(content))
+    usual = {"network": network} if network else {}
+    with transaction() as connection:
+        return [
+            registry.put_station(
+                connection, caller, each.id, StationDetails(**usual | each.model_dump(exclude={"id"}, exclude_unset=True))
+            )[0]
+            for each in listed
+        ]
 
 
 @router.get("/stations/{station}")

@@ -3,6 +3,7 @@
 from calendar import month_abbr
 from collections.abc import Sequence
 from datetime import date
+from itertools import pairwise
 from typing import NamedTuple
 
 import polars as pl
@@ -33,7 +34,7 @@ def _month(number: int) -> date:
 def periods(first: date, last: date, starts: Sequence[int]) -> list[Period]:
     """Those that begin in these months of the year and hold a day from `first` to `last`."""
     edges = [n for n in range((first.year - 1) * 12, (last.year + 2) * 12) if n % 12 + 1 in starts]
-    spans = [(_month(a), _month(b - 1), _month(b)) for a, b in zip(edges, edges[1:], strict=False)]
+    spans = [(_month(a), _month(b - 1), _month(b)) for a, b in pairwise(edges)]
     return [
         Period(_label(start, final), start, end)
         for start, final, end in spans

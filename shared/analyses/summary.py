@@ -63,10 +63,8 @@ class Analyses(BaseModel):
 
 
 def analyse(cube: Cube, options: AnalysisOptions, usual_standard: StandardId) -> Analyses:
-    variable, standard = (
-        options.variable or next(iter(cube.pollutants), "pm25"),
-        options.standard or usual_standard,
-    )
+    variable: str = options.variable or (*cube.pollutants, "pm25")[0]
+    standard = options.standard or usual_standard
     if np.isnan(cube.series(variable)).all():
         raise InputError(f"there is no usable reading of {variable} in that period")
     zone, city = mode(station.timezone for station in cube.stations), _averaged(cube)
