@@ -64,9 +64,7 @@ def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
     sentences = [
         field.description,
         choices and f"{lead}: {', '.join(choices)}.",
-        field.default is not None
-        and not field.is_required()
-        and f"Default: {default}.",
+        field.default is not None and not field.is_required() and f"Default: {default}.",
     ]
     is_switch = bool in parts
     metavar = None if is_switch else "NAME" if choices else "VALUE" if str in parts else "NUMBER"

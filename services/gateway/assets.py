@@ -1,8 +1,8 @@
 """Where the console's files are."""
 
 from functools import cache
-from importlib.resources import files
 from importlib.metadata import distribution
+from importlib.resources import files
 from pathlib import Path
 
 

@@ -3,8 +3,8 @@
 import gzip
 import re
 from base64 import b64encode
-from hashlib import sha256
 from functools import cache
+from hashlib import sha256
 from mimetypes import guess_type
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -40,7 +40,8 @@ def _policy(ancestors: str) -> str:
     images = f" {tiles.scheme}://{tiles.netloc}" if tiles.netloc else ""
     return (
         "default-src 'none'; script-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-        f"style-src 'self' {_plotly_styles()}; img-src 'self' data: blob:{images}; frame-ancestors {ancestors}"
+        f"style-src 'self' {_plotly_styles()}; img-src 'self' data: blob:{images}; frame-ancestors "
+        f"{ancestors}"
     )
 
 

@@ -4,17 +4,17 @@ from io import BytesIO
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from services.ingestion.batches import CSV_CONTENT
-from shared.storage.keys import Caller
-from shared.tables.containers import naming
 from sqlalchemy import select
 
 from services.ingestion import registry
+from services.ingestion.batches import CSV_CONTENT
 from shared.aqi.ids import StandardId
 from shared.readings.stations import Id, Station, StationDetails, stations_in
 from shared.storage.database import transaction
+from shared.storage.keys import Caller
 from shared.storage.networks import find_stations
 from shared.storage.tables import networks, stations
+from shared.tables.containers import naming
 from shared.web.auth import Admin, Viewer
 from shared.web.schemas import Body, Page, PageSize, page_of
 
@@ -71,7 +71,10 @@ def _put_list(content: bytes, caller: Caller, network: str | None) -> list[Stati
     with transaction() as connection:
         return [
             registry.put_station(
-                connection, caller, each.id, StationDetails(**usual | each.model_dump(exclude={"id"}, exclude_unset=True))
+                connection,
+                caller,
+                each.id,
+                StationDetails(**usual | each.model_dump(exclude={"id"}, exclude_unset=True)),
             )[0]
             for each in listed
         ]

@@ -60,10 +60,14 @@ def submit_job(
 
 
 @router.get("")
-def list_jobs(caller: Admin, network: Id | None = None, cursor: Serial = 2**63 - 1, limit: PageSize = 100) -> Page[Job]:
+def list_jobs(
+    caller: Admin, network: Id | None = None, cursor: Serial = 2**63 - 1, limit: PageSize = 100
+) -> Page[Job]:
     """Newest first."""
     with transaction() as connection:
-        found = find_jobs(connection, caller.sees(jobs.c.network, network), jobs.c.id < cursor, limit=limit + 1)
+        found = find_jobs(
+            connection, caller.sees(jobs.c.network, network), jobs.c.id < cursor, limit=limit + 1
+        )
     return page_of(found, limit, lambda job: job.id)
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import polars as pl
 
@@ -75,6 +74,5 @@ def _named_cells(block: Block[Named]) -> pl.DataFrame:
     return block.cells.select("row", "line", pl.coalesce(faults), **cells)
 
 
-def read_cells(path: Path, columns: Columns) -> pl.DataFrame:
-    with path.open("rb") as file:
-        return named_cells(read_blocks(file, columns.recogniser()))
+def read_cells(file: IO[bytes], columns: Columns) -> pl.DataFrame:
+    return named_cells(read_blocks(file, columns.recogniser()))

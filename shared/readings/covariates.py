@@ -92,8 +92,8 @@ def as_covariates(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def read_weather(path: Path) -> Parsed:
-    with naming(path):
-        return parse_covariates(read_cells(path, columns_of(WEATHER)), WEATHER)
+    with naming(path), path.open("rb") as file:
+        return parse_covariates(read_cells(file, columns_of(WEATHER)), WEATHER)
 
 
 def _input_names(headings: list[str]) -> list[str]:
@@ -108,6 +108,6 @@ def _input_names(headings: list[str]) -> list[str]:
 def read_inputs(path: Path) -> Parsed:
     """Each further column of the header names an input."""
     keys = columns_of([])
-    with naming(path):
-        cells = read_cells(path, replace(keys, further=_input_names))
+    with naming(path), path.open("rb") as file:
+        cells = read_cells(file, replace(keys, further=_input_names))
         return parse_covariates(cells, cells.drop("row", "line", "fault", *keys.columns).columns)

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import IO, Annotated, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
@@ -115,13 +115,17 @@ STATIONS = Columns(
 
 
 def read_stations(path: Path) -> list[Station]:
-    with naming(path):
-        stations = list(map(_station, read_cells(path, STATIONS).iter_rows(named=True)))
+    with naming(path), path.open("rb") as file:
+        return stations_in(file)
+
+
+def stations_in(file: IO[bytes]) -> list[Station]:
+    stations = list(map(_station, read_cells(file, STATIONS).iter_rows(named=True)))
     # Archives list a station again when it is renamed. Any other difference may be a second station.
     latest = {station.id: station for station in stations}
     for station in stations:
         if station.model_dump(exclude={"name"}) != latest[station.id].model_dump(exclude={"name"}):
-            raise InputError(f"{path}: station {station.id!r} is listed twice with different details")
+            raise InputError(f"station {station.id!r} is listed twice with different details")
     return list(latest.values())
 
 
