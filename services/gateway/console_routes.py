@@ -29,10 +29,11 @@ def _compressed(name: str) -> bytes:
 
 
 @cache
-def _plotly_styles() -> str:
-    """The hashes of the style elements that Plotly adds: an empty one, and any that it carries as text."""
+def _style_policy() -> str:
+    """Only the inline styles that Plotly adds: empty ones, and any sheet that it carries as text."""
     styles = [b"", *re.findall(rb"\.textContent=`(\.[^`]*)`", assets()["plotly.js"].read_bytes())]
-    return " ".join(f"'sha256-{b64encode(sha256(style).digest()).decode()}'" for style in styles)
+    hashes = [f"'sha256-{b64encode(sha256(style).digest()).decode()}'" for style in styles]
+    return f"style-src 'self' {' '.join(hashes)}; style-src-attr 'unsafe-hashes' {hashes[0]}"
 
 
 def _policy(ancestors: str) -> str:
@@ -40,7 +41,7 @@ def _policy(ancestors: str) -> str:
     images = f" {tiles.scheme}://{tiles.netloc}" if tiles.netloc else ""
     return (
         "default-src 'none'; script-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-        f"style-src 'self' {_plotly_styles()}; img-src 'self' data: blob:{images}; frame-ancestors "
+        f"{_style_policy()}; img-src 'self' data: blob:{images}; frame-ancestors "
         f"{ancestors}"
     )
 

@@ -39,7 +39,7 @@ def browsing(*allowed, **options):
 def settled(page):
     expect(page.locator("h1").first).to_be_visible()
     expect(page.locator(".loading")).to_have_count(0)
-    expect(page.locator(".plot:not(.js-plotly-plot)")).to_have_count(0)
+    expect(page.locator(".chart:not(.js-plotly-plot)")).to_have_count(0)
 
 
 def sign_in(page, url, key):

@@ -26,7 +26,7 @@ function means(title, data, periods) {
   return card(
     title,
     complete.length
-      ? plot(title, [bars(column(complete, "label"), values, { text: values.map((value) => number(value)) })], { xaxis: { type: "category" }, yaxis: level(data) })
+      ? plot(title, [bars(column(complete, "label"), values, { text: values.map((value) => number(value)) })], { xaxis: { type: "category", tickangle: values.length > 5 ? -50 : 0 }, yaxis: level(data) })
       : empty("None is complete yet."),
     note("A mean needs 75% of its hours.", partial > 0 && ` Left out as incomplete: ${partial}.`),
   );
@@ -68,17 +68,17 @@ function rose(title, found, unit) {
   if (!found) return card(title, empty("This needs three days of wind speed and direction."));
   const traces = found.shares.map((shares, place) => ({
     type: "barpolar",
-    name: place + 1 < found.classes.length ? `${found.classes[place]}–${found.classes[place + 1]}` : `${found.classes[place]}+ ${unit}`,
+    name: place + 1 < found.classes.length ? `${found.classes[place]}–${found.classes[place + 1]}` : `${found.classes[place]}+`,
     r: shares,
     theta: COMPASS,
     marker: { color: RAMP[place], line: { color: "#fff", width: 1 } },
   }));
   const polar = { angularaxis: { direction: "clockwise", rotation: 90, linecolor: "#b5c3c7" }, radialaxis: { tickformat: ".0%", nticks: 4, showline: false, ticks: "", angle: 90, tickangle: 90 } };
-  const legend = { orientation: "h", x: 0.5, xanchor: "center", y: -0.08, entrywidth: 44 };
+  const legend = { orientation: "h", x: 0.5, xanchor: "center", y: -0.08 };
   return card(
     title,
     plot(title, traces, { polar, legend, showlegend: true, tall: true, dragmode: false, margin: { l: 40, r: 40, t: 24, b: 24 } }),
-    note(`The share of hours with wind from each direction. Calm: ${percent(found.calm)}.`),
+    note(`The share of hours with wind from each direction, in classes of ${unit}. Calm: ${percent(found.calm)}.`),
   );
 }
 

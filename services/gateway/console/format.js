@@ -30,7 +30,7 @@ export function wallTime(time, timeZone) {
 export function when(time, timeZone) {
   if (!time) return "–";
   const offset = new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "shortOffset" }).formatToParts(new Date(time));
-  return h("time", {}, `${wallTime(time, timeZone)} ${offset.at(-1).value.replace("GMT", "UTC")}`);
+  return h("time", {}, `${wallTime(time, timeZone)} ${offset.at(-1).value.replace(/GMT(\+0$)?/, "UTC")}`);
 }
 
 export const dayName = (date) =>

@@ -4,7 +4,6 @@ import { h } from "./dom.js";
 import { swatch } from "./format.js";
 
 const MOST_NAMED = 40;
-const MOST_PINS = 150;
 const STEPS = [0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 45];
 
 export const placeOf = (station) => [station.latitude, station.longitude];
@@ -21,7 +20,7 @@ export function stationMap(session, stations, draw) {
     draw(map, layer);
   };
   const observer = new ResizeObserver(() => {
-    if (!element.clientWidth) return map.hasLayer(layer) && observer.disconnect();
+    if (!element.clientWidth) return !element.isConnected && map.hasLayer(layer) && observer.disconnect();
     map.invalidateSize();
     if (map.hasLayer(layer)) return;
     map.fitBounds(stations.map(placeOf), { padding: [44, 44], maxZoom: 13 });
@@ -51,15 +50,20 @@ function grid(map, layer) {
 /** Each mark has a `station`, `colour`, `text` and `title`, and may be `stale` and have an `onclick`. */
 export function drawMarks(map, layer, marks) {
   const shown = marks.filter(({ station }) => map.getBounds().contains(placeOf(station)));
-  const taken = shown.length <= MOST_NAMED ? shown.map(({ station }) => boxAt(map, station, 30, -15, 30)) : null;
-  // The first marks matter most, so they are drawn last, on top.
-  for (const [order, { station, colour, text, title, stale, onclick }] of shown.toReversed().entries()) {
+  // The first marks matter most. One that a pin would hide is a dot, until the map is zoomed in.
+  const [taken, pinned] = [[], new Set()];
+  for (const { station } of shown) {
+    const box = boxAt(map, station, 32, -16, 32);
+    if (taken.some((other) => other.overlaps(box))) continue;
+    taken.push(box);
+    pinned.add(station);
+  }
+  for (const { station, colour, text, title, stale, onclick } of shown.toReversed()) {
     const html = h(stale ? "span.pin.stale" : "span.pin", { style: swatch(colour) }, text);
-    const mark =
-      shown.length > MOST_PINS
-        ? L.circleMarker(placeOf(station), { radius: 5, fillColor: colour, fillOpacity: stale ? 0.3 : 1, color: "#17262b", weight: 0.6 }).bindTooltip(h("span", {}, title))
-        : L.marker(placeOf(station), { icon: L.divIcon({ html, className: "", iconSize: [34, 34] }), title, riseOnHover: true, zIndexOffset: 1000 * order, autoPanOnFocus: false });
-    const room = taken && boxAt(map, station, 7 * station.name.length, 19, 12);
+    const mark = pinned.has(station)
+      ? L.marker(placeOf(station), { icon: L.divIcon({ html, className: "", iconSize: [34, 34] }), title, autoPanOnFocus: false })
+      : L.circleMarker(placeOf(station), { radius: 5, fillColor: colour, fillOpacity: 1, color: "#17262b", weight: 0.8, dashArray: stale ? "2" : null }).bindTooltip(h("span", {}, title));
+    const room = pinned.has(station) && pinned.size <= MOST_NAMED && boxAt(map, station, widthOf(station.name), 19, 12);
     if (room && !taken.some((box) => box.overlaps(room))) {
       taken.push(room);
       mark.bindTooltip(h("span", {}, station.name), { permanent: true, direction: "bottom", offset: [0, 10], className: "place" });
@@ -68,6 +72,9 @@ export function drawMarks(map, layer, marks) {
     mark.addTo(layer);
   }
 }
+
+// Chinese and Japanese characters are about twice as wide as letters.
+const widthOf = (name) => [...name].reduce((width, character) => width + (character > "\u2e80" ? 12 : 7), 0);
 
 function boxAt(map, station, width, below, height) {
   const corner = map.latLngToContainerPoint(placeOf(station)).add([-width / 2, below]);

@@ -16,7 +16,7 @@ export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&l
 export const axis = (text, others) => ({ title: { text, standoff: 8 }, ...others });
 
 export function plot(description, traces, { xaxis, yaxis, tall, ...others } = {}) {
-  const element = h(tall ? "div.plot.tall" : "div.plot", { role: "img", "aria-label": description });
+  const element = h(tall ? "div.chart.tall" : "div.chart", { role: "img", "aria-label": description });
   const layout = {
     font: { family: "system-ui, sans-serif", size: 12, color: INK },
     colorway: SERIES,
@@ -35,7 +35,7 @@ export function plot(description, traces, { xaxis, yaxis, tall, ...others } = {}
     if (element.clientWidth) {
       const size = { width: element.clientWidth, height: element.clientHeight };
       Plotly.react(element, traces, { ...layout, ...size }, { displayModeBar: false });
-    } else if (element.data) {
+    } else if (!element.isConnected && element.data) {
       observer.disconnect();
       Plotly.purge(element);
     }

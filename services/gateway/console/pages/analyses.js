@@ -90,13 +90,13 @@ function attentionCard(app, attention) {
   const stations = nodes.filter(Boolean);
   return card(title, filtered(field("Forecast for", select("station", stations.map(({ id, name }) => [id, name]))), ({ station: id }) => {
     const own = nodes.findIndex((station) => station?.id === id);
-    const sources = nodes.map((station, place) => ({ station, weight: attention.weights[own][place] })).filter(({ station }) => station).sort((a, b) => b.weight - a.weight);
-    const map = stationMap(app.session, stations, (view, layer) => {
+    const sources = nodes.map((station, place) => ({ station, weight: attention.weights[own][place] })).filter(({ station, weight }) => station && weight > 0).sort((a, b) => b.weight - a.weight);
+    const map = stationMap(app.session, [nodes[own], ...sources.map(({ station }) => station)], (view, layer) => {
       for (const { station, weight } of sources.slice(0, 20)) {
-        if (weight > 0) L.polyline([nodes[own], station].map(placeOf), { color: ACCENT, opacity: 0.55, weight: (9 * weight) / sources[0].weight, interactive: false }).addTo(layer);
+        L.polyline([nodes[own], station].map(placeOf), { color: ACCENT, opacity: 0.55, weight: (5 * weight) / sources[0].weight, interactive: false }).addTo(layer);
       }
       drawMarks(view, layer, sources.map(({ station, weight }) => ({ station, colour: station.id === id ? WARM : ACCENT, text: percent(weight), title: `${station.name}: ${percent(weight)}` })));
     });
-    return h("div.with-side", {}, map, table(["Draws on", "Mean attention"], sources.slice(0, 50).map(({ station, weight }) => [station.name, percent(weight)])));
+    return h("div.with-side", {}, map, table(["Draws on", "Mean attention"], sources.slice(0, 50).map(({ station, weight }) => [station.name, `${number(100 * weight, 1)}%`])));
   }));
 }

@@ -51,7 +51,7 @@ export default async function overview(app) {
     h(
       "div.with-side",
       {},
-      h("section.card", {}, field(moment, slider), map, legend(standard), note("Drag the slider through the next 72 hours. A dashed ring marks a stale station.")),
+      h("section.card", {}, field(moment, slider), map, legend(standard), note("Drag the slider through the next 72 hours. A dashed ring marks a stale station. Where stations crowd, the worst shows; zoom in for the rest.")),
       stack(card("Health advice", advice), card("Open warnings", loaded(() => warnings(app))), card("Stations", app.stations.length > 12 && field("Find a station", search), list)),
     ),
   ];
