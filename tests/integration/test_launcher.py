@@ -15,6 +15,11 @@ def test_the_demo_runs_and_its_data_outlives_a_killed_launcher(tmp_path):
         assert stat.S_IMODE(first.folder.stat().st_mode) == 0o700
         key = re.search(r"Admin key, shown this once: (\S+)", output)[1]
         before = first.client(key).get("/v1/forecasts/synthetic-1").raise_for_status().json()
+        token = {"token": re.search(r"/#/sign-in/(\S+)", output)[1]}
+        assert first.client(token["token"]).get("/v1/me").status_code == 401
+        redeemed, again = (first.client().post("/v1/sign-in", json=token) for _ in range(2))
+        assert first.client(redeemed.json()["key"]).get("/v1/me").json()["network"] == "synthetic"
+        assert again.status_code == 404
         assert "already running" in hazecast("up", "--data-dir", first.folder).stderr
         leftovers = first.process.children(recursive=True)
 

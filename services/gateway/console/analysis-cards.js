@@ -26,7 +26,7 @@ function means(title, data, periods) {
   return card(
     title,
     complete.length
-      ? plot(title, [bars(column(complete, "label"), values, { text: values.map((value) => number(value)) })], { xaxis: { type: "category", tickangle: values.length > 5 ? -50 : 0 }, yaxis: level(data) })
+      ? plot(title, [bars(column(complete, "label"), values, { text: values.map((value) => number(value)), width: Math.min(0.8, values.length / 4) })], { xaxis: { type: "category", range: [-0.5, values.length - 0.5], tickangle: values.length > 5 ? -50 : 0 }, yaxis: level(data) })
       : empty("None is complete yet."),
     note("A mean needs 75% of its hours.", partial > 0 && ` Left out as incomplete: ${partial}.`),
   );
@@ -104,13 +104,15 @@ function exceedances(data) {
   );
 }
 
-function heatmap(title, x, y, z, range) {
+function heatmap(title, x, y, z) {
   const colorscale = RAMP.map((colour, place) => [place / (RAMP.length - 1), colour]);
   const texttemplate = x.length <= 20 && innerWidth > 820 ? "%{z:.2f}" : "";
-  const trace = { type: "heatmap", name: "", z, colorscale, texttemplate, xgap: 1, ygap: 1, colorbar: { thickness: 10 }, ...range };
+  const trace = { type: "heatmap", name: "", z, colorscale, texttemplate, xgap: 1, ygap: 1, colorbar: { thickness: 10 } };
   // By position, since two stations may share a name.
-  const ticks = (names) => ({ tickvals: [...names.keys()], ticktext: names.map((name) => plain(name.slice(0, 22))), showgrid: false, zeroline: false, tickfont: { size: names.length > 20 ? 8 : 11 } });
-  return plot(title, [trace], { xaxis: ticks(x), yaxis: { ...ticks(y), autorange: "reversed" }, tall: true });
+  const ticks = (names) => ({ tickvals: [...names.keys()], ticktext: names.map((name) => plain(name.slice(0, 22))), showgrid: false, zeroline: false, tickfont: { size: 11 } });
+  const chart = plot(title, [trace], { xaxis: ticks(x), yaxis: { ...ticks(y), autorange: "reversed" } });
+  Object.assign(chart.style, { minWidth: `${160 + 15 * x.length}px`, height: `${Math.max(380, 130 + 14 * y.length)}px` });
+  return h("div.scroll", { tabindex: 0, style: { maxHeight: "none" } }, chart);
 }
 
 function correlations({ correlations, stations }) {

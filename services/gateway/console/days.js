@@ -17,7 +17,7 @@ function odds(categories, standard) {
 const risk = (name, average) =>
   average && note(`${name} above ${number(average.limit)} ${UNIT}: `, h("strong", {}, chance(average.probability)));
 
-export function dayCards(days, standard, { withRisks }) {
+export function dayCards(days, standard, { withRisks, stale }) {
   const cards = days.map(({ date, aqi, categories, advice, pm25_24h, o3_8h }) =>
     h(
       "div.day",
@@ -31,7 +31,7 @@ export function dayCards(days, standard, { withRisks }) {
             withRisks && odds(categories, standard),
           ],
       withRisks && [risk("Daily PM2.5", pm25_24h), risk("8-hour ozone", o3_8h)],
-      advice && h(withRisks ? "p" : "p.note", {}, advice),
+      advice && !stale && h(withRisks ? "p" : "p.note", {}, advice),
     ),
   );
   return h("div.days", {}, cards);

@@ -36,8 +36,8 @@ export const tag = (text, bad = false) => h(bad ? "span.badge.bad" : "span.badge
 export function table(headings, rows, otherwise = "Nothing yet.") {
   if (!rows.length) return empty(otherwise);
   const head = h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading)));
-  const body = rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell ?? "–"))));
-  return h("div.scroll", { tabindex: 0 }, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
+  const body = rows.map((cells) => h("tr", {}, cells.map((cell, place) => h("td", { "data-heading": headings[place] }, h("div", {}, cell ?? "–")))));
+  return h("div.scroll", { tabindex: 0 }, h(headings.length > 3 ? "table.wide" : "table", {}, h("thead", {}, head), h("tbody", {}, body)));
 }
 
 export const field = (label, control, wide = false) => h(wide ? "label.wide" : "label", {}, label, control);

@@ -23,7 +23,7 @@ export default async function stationPage(app, id) {
   return [
     heading(station.name, "Forecast from ", when(forecast.origin, station.timezone), ` by ${version ? `${name}, version ${version}` : "the untrained baseline"}, ${WEATHER[forecast.weather.status]}.`),
     forecast.stale && notice(h("strong", {}, "This forecast is stale. "), "The station's last usable reading is from ", when(forecast.last_observed, station.timezone), "."),
-    card("Daily outlook", loaded(async () => dayCards((await get(`${path}/days`)).days, app.standardOf(forecast.standard), { withRisks: true }))),
+    card("Daily outlook", loaded(async () => dayCards((await get(`${path}/days`)).days, app.standardOf(forecast.standard), { withRisks: true, stale: forecast.stale }))),
     card("Observed and forecast", filtered([field("Variable", select("variable", variables)), field("History", select("days", SPANS))], (choice) => course(station, forecast, choice))),
     card("How past forecasts fared", filtered(field("Pollutant", select("variable", variables.slice(0, -1))), (choice) => pastForecasts(station, forecast, choice))),
     columns(card("Flagged readings", loaded(() => flags(station, last_seen))), takeaway(station)),
