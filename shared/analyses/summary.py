@@ -92,7 +92,9 @@ def analyse(cube: Cube, options: AnalysisOptions, usual_standard: StandardId) ->
         variable=variable,
         measured=list(cube.pollutants),
         standard=STANDARDS[standard].name,
-        options=AnalysisOptions.model_validate(options.model_dump(include=set(AnalysisOptions.model_fields))),
+        options=AnalysisOptions.model_validate(
+            options.model_dump(include=set(AnalysisOptions.model_fields)) | {"variable": variable}
+        ),
         coverage=round(len(hours) / cube.hours, 3),
         years=period_means(hours, zone, [1]),
         seasons=period_means(hours, zone, options.season_starts),

@@ -48,7 +48,7 @@ def test_a_new_user_goes_from_an_empty_install_to_a_forecast_and_a_rule(tmp_path
         press(page, "Confirm import")
         page.get_by_role("link", name="train a model").click()
 
-        page.get_by_label("Model").select_option("ssa-vmd-gru")
+        page.locator("[name=model]").select_option("ssa-vmd-gru")
         page.get_by_label("Effort").select_option("quick")
         press(page, "Start training")
         expect(page.get_by_role("button", name="Pin")).to_be_visible(timeout=300_000)
@@ -85,7 +85,7 @@ def test_a_new_user_goes_from_an_empty_install_to_a_forecast_and_a_rule(tmp_path
         assert "endpoint.test" in [message["type"] for message in receiver.messages(secret)]
 
         visit(page, "Keys")
-        page.get_by_label("Name").fill("screen")
+        page.get_by_label("Name", exact=True).fill("screen")
         press(page, "Create the key")
         key = page.get_by_text(re.compile("^hc_")).inner_text()
         press(page, "Sign out")
