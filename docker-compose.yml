@@ -21,6 +21,7 @@ x-process: &process
     dockerfile: infra/Dockerfile
   restart: unless-stopped
   init: true
+  logging: {driver: local}
   env_file:
     - {path: settings.env, required: false}
   environment:
@@ -84,7 +85,7 @@ services:
   timescaledb:
     image: timescale/timescaledb:2.22.1-pg17
     restart: unless-stopped
-    command: [postgres, -c, max_connections=200]
+    command: [postgres, -c, max_connections=300, -c, log_error_verbosity=terse]
     environment:
       POSTGRES_USER: hazecast
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}

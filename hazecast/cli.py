@@ -13,6 +13,7 @@ from hazecast.commands import (
     reporting,
     research,
     running,
+    upkeep,
 )
 from hazecast.commands.flags import Command
 from hazecast_client import ApiError
@@ -37,8 +38,10 @@ _add(
     running.serve,
     running.worker,
     running.scheduler,
-    running.migrate,
-    running.doctor,
+    upkeep.migrate,
+    upkeep.doctor,
+    upkeep.backup,
+    upkeep.restore,
 )
 _add(
     "With the server at HAZECAST_URL and HAZECAST_KEY",
@@ -47,6 +50,7 @@ _add(
     remote.train,
     remote.forecast,
     exporting.export,
+    admin.audit,
 )
 _add(
     "On files, with no server",

@@ -48,6 +48,11 @@ class Settings(BaseSettings):
 
     stale_after_hours: float = Field(3, gt=0)
     max_running_jobs: int = Field(2, ge=1)
+    forecast_retention_days: float = Field(35, ge=0)
+    rate_limit: int = Field(10_000, ge=1)
+    public_rate_limit: int = Field(500, ge=1)
+    min_free_mb: int = Field(512, ge=0)
+    database_folder: str | None = None  # set by `up`
     retrain_days: float = Field(7, ge=0)
 
     # Off unless the operator accepts Open-Meteo's terms.

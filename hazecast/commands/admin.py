@@ -144,3 +144,8 @@ def _say_live(model: Any) -> None:
     terminal.out.print(
         f"Version {model['version']} is live{' and pinned' * model['pinned']} in {model['network']}."
     )
+
+
+def audit(count: Newest = 20) -> None:
+    """Show what admins have asked to change, newest first."""
+    print_list("/v1/audit", ["time", "key_name", "action", "details", "status"], count)

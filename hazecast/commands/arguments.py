@@ -13,6 +13,7 @@ from shared.errors import InputError
 # Each worker holds its own copy of the training examples.
 DEFAULT_WORKERS = min(os.cpu_count() or 1, 4)
 
+DataDir = Annotated[Path | None, Option(file_okay=False, help="Default: hazecast in your user data folder.")]
 Readings = Annotated[Path, Argument(help="Canonical CSV, plain or .gz.", exists=True, dir_okay=False)]
 Workers = Annotated[
     int, Option(min=1, help="Processes that train side by side. It does not change the result.")

@@ -48,6 +48,7 @@ def backtest(
     from shared.modelling.forecast_file import forecast_table
     from shared.modelling.forecasting import forecast
     from shared.modelling.local import train
+    from shared.modelling.regions import require_one_region
     from shared.readings.files import load_covariates, load_cube
 
     require_writable(out, save_model)
@@ -57,6 +58,8 @@ def backtest(
         terminal.err.print(
             f"{options.model} reads neither weather forecasts nor further inputs; only auto does."
         )
+    if options.joins_stations:
+        require_one_region(len(cube.stations), options.model)
     origins = scoring.origins_from(cube, start, every, horizon)
     dataset = build_dataset(
         cube.between(0, origins[0]), standard, options.targets, options.wanted_inputs, cube.covariates

@@ -3,13 +3,12 @@
 import logging
 import time
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from hazecast import terminal
-from hazecast.commands.arguments import DEFAULT_WORKERS
+from hazecast.commands.arguments import DEFAULT_WORKERS, DataDir
+from shared import logs
 from shared.settings import DEFAULT_PORT, SERVICES, ServiceName, settings
 
 Port = Annotated[int, Option(min=1, max=65535)]
@@ -19,9 +18,7 @@ DELIVERY_THREADS = 64
 
 
 def up(
-    data_dir: Annotated[
-        Path | None, Option(file_okay=False, help="Default: hazecast in your user data folder.")
-    ] = None,
+    data_dir: DataDir = None,
     port: Port = DEFAULT_PORT,
     demo: Annotated[
         bool, Option("--demo", help="Add a synthetic city, train on it and show a forecast.")
@@ -51,6 +48,7 @@ def serve(
 
     settings().secret("database_url")
     settings().secret("service_token")
+    logs.configure(name)
     names = SERVICES if name == "all" else (name,)
     for mounted in names:
         if mounted != "gateway" and f"{mounted}_url" not in settings().model_fields_set:
@@ -60,7 +58,13 @@ def serve(
     app = create_app(*(import_module(f"services.{mounted}.app").service for mounted in names))
     # Longer than the proxy keeps a connection, so that it never reuses one that is being closed.
     uvicorn.run(
-        app, host=host, port=port, access_log=False, timeout_keep_alive=150, timeout_graceful_shutdown=5
+        app,
+        host=host,
+        port=port,
+        access_log=False,
+        log_config=None,
+        timeout_keep_alive=150,
+        timeout_graceful_shutdown=5,
     )
 
 
@@ -69,12 +73,14 @@ def worker(
     concurrency: Annotated[int, Option(min=1, help="Processes; each uses one core.")] = 1,
 ) -> None:
     """Run a Celery worker for one queue."""
+    from celery.signals import setup_logging
+
     from shared.queues import celery_app
 
     settings().secret("database_url")
     app = celery_app()
     import_module(f"services.{queue}.tasks")
-    logging.getLogger("httpx").setLevel(logging.WARNING)
+    setup_logging.connect(lambda **_: logs.configure(f"{queue}-worker"), weak=False)
     pool = (
         ["--pool=threads", f"--concurrency={DELIVERY_THREADS}"]
         if queue == "alerts"
@@ -83,6 +89,7 @@ def worker(
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(
         [
+            "--quiet",
             "worker",
             f"--queues={queue}",
             *pool,
@@ -103,7 +110,7 @@ def scheduler() -> None:
 
     settings().secret("database_url")
     settings().secret("redis_url")
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logs.configure("scheduler")
     while True:
         for service in (outbox, deliveries, training, retraining, ingestion):
             try:
@@ -113,23 +120,3 @@ def scheduler() -> None:
                 logging.exception("dispatching failed")
                 time.sleep(2)
         time.sleep(SCHEDULER_SECONDS)
-
-
-def migrate() -> None:
-    """Bring the database at HAZECAST_DATABASE_URL up to date, and store the first admin key."""
-    from hazecast import schema
-    from shared.storage.database import engine
-
-    if key := schema.migrate(engine()):
-        terminal.out.print(f"Admin key, shown this once: {key}")
-
-
-def doctor() -> None:
-    """Check that this process's PostgreSQL is up to date and that its Redis answers."""
-    from hazecast import schema
-    from hazecast.launcher.servers import require_redis
-    from shared.storage.database import engine
-
-    schema.require_current(engine())
-    require_redis(settings().secret("redis_url"))
-    terminal.out.print("PostgreSQL is up to date, and Redis answers.")

@@ -15,7 +15,9 @@ from shared.readings.stations import Station
 
 _LIBRARIES = ["numpy", "onnxruntime", "polars", "pydantic", "safetensors", "tzdata"]
 _DECOMPOSITION_LIBRARIES = ["numba", "scipy"]
-_SERVER_CODE = shutil.ignore_patterns("__pycache__", "alerting", "storage", "web", "queues.py", "settings.py")
+_SERVER_CODE = shutil.ignore_patterns(
+    "__pycache__", "alerting", "analyses", "storage", "web", "queues.py", "settings.py"
+)
 
 
 def write_bundle(folder: Path, model: Model, stations: list[Station]) -> None:

@@ -5,32 +5,26 @@ import secrets
 import signal
 import socket
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
 import httpx
-from filelock import FileLock, Timeout
-from platformdirs import user_data_path
 
 from hazecast import schema, terminal
 from hazecast.launcher import servers
+from hazecast.launcher.attaching import data_folder, record_servers
 from hazecast.launcher.programs import program_folder
-from hazecast.launcher.supervisor import Program, Supervisor, free_ports
+from hazecast.launcher.supervisor import Program, free_ports, supervising
 from shared.errors import ConflictError
 from shared.modelling.budgets import WORKER_ENVIRONMENT
 from shared.settings import SERVICES, settings
 from shared.storage.database import engine_for
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
 
 def run_platform(data_dir: Path | None, port: int, *, demo: bool, split: bool, workers: int) -> None:
-    folder = (data_dir or user_data_path("hazecast")).resolve()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    url = f"http://127.0.0.1:{port}"
-    with _supervising(folder) as supervisor:
+    folder, url = data_folder(data_dir), f"http://127.0.0.1:{port}"
+    with suppress(KeyboardInterrupt), supervising(folder) as supervisor:
         _require_free(port)
         given = settings()
         database_url = (
@@ -42,13 +36,11 @@ def run_platform(data_dir: Path | None, port: int, *, demo: bool, split: bool, w
         if key := schema.migrate(engine):
             terminal.out.print(f"Admin key, shown this once: {key}")
 
-        environment = os.environ | {
-            "HAZECAST_DATABASE_URL": database_url,
-            "HAZECAST_REDIS_URL": redis_url,
-            "HAZECAST_SERVICE_TOKEN": given.secret("service_token")
-            if given.service_token
-            else secrets.token_hex(32),
-        }
+        reached_by = {"HAZECAST_DATABASE_URL": database_url, "HAZECAST_REDIS_URL": redis_url}
+        reached_by |= {} if given.database_url else {"HAZECAST_DATABASE_FOLDER": str(folder)}
+        record_servers(folder, reached_by)
+        token = given.secret("service_token") if given.service_token else secrets.token_hex(32)
+        environment = os.environ | reached_by | {"HAZECAST_SERVICE_TOKEN": token}
         supervisor.start(*_programs(environment, folder, port, split=split, workers=workers))
         with httpx.Client(trust_env=False) as http:
             supervisor.wait_until(lambda: _is_ready(http, url), "the API")
@@ -62,28 +54,6 @@ def run_platform(data_dir: Path | None, port: int, *, demo: bool, split: bool, w
         engine.dispose()
         terminal.out.print("Press Ctrl-C to stop.")
         supervisor.keep_alive()
-
-
-@contextmanager
-def _supervising(folder: Path) -> Iterator[Supervisor]:
-    try:
-        held = FileLock(folder / "up.lock").acquire(blocking=False)
-    except Timeout:
-        raise ConflictError(
-            f"hazecast is already running on {folder}; stop it, or pass another --data-dir"
-        ) from None
-    with held, suppress(KeyboardInterrupt):
-        for number in _STOP_SIGNALS:
-            # Under nohup a hang-up stays ignored.
-            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, signal.default_int_handler)
-        supervisor = Supervisor(folder)
-        try:
-            yield supervisor
-        finally:
-            for number in _STOP_SIGNALS:
-                signal.signal(number, signal.SIG_IGN)
-            supervisor.stop()
 
 
 def _require_free(port: int) -> None:

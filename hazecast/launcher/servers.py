@@ -41,6 +41,11 @@ def start_postgres(supervisor: Supervisor, folder: Path) -> str:
         "listen_addresses": "127.0.0.1",
         "unix_socket_directories": "",
         "max_connections": 200,
+        "shared_buffers": "256MB",
+        "work_mem": "16MB",
+        "random_page_cost": 1.1,
+        # A failed statement's details may quote secrets.
+        "log_error_verbosity": "terse",
     }
     command = [
         str(programs / "postgres"),

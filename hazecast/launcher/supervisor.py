@@ -2,23 +2,28 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import psutil
+from filelock import FileLock, Timeout
 
 from hazecast import terminal
-from shared.errors import UnavailableError
+from shared.errors import ConflictError, UnavailableError
 
 START_SECONDS = 180
 RESTART_SECONDS = 2
+MAX_LOG_BYTES = 20 * 2**20
+_LOCK = "up.lock"
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @dataclass
@@ -70,12 +75,19 @@ class Supervisor:
         while True:
             time.sleep(RESTART_SECONDS)
             for program in (program for group in self._groups for program in group):
-                if (process := self._running[program.name]).poll() is not None:
-                    terminal.err.print(
-                        f"{program.name} stopped and is restarting; see {self._logs / program.name}.log"
-                    )
-                    _kill_group(process.pid)
-                    self._spawn(program)
+                # A full disk must not end the supervisor.
+                with suppress(OSError):
+                    self._tend(program)
+
+    def _tend(self, program: Program) -> None:
+        log = self._logs / f"{program.name}.log"
+        if (process := self._running[program.name]).poll() is not None:
+            _kill_group(process.pid)
+            self._spawn(program)
+            terminal.err.print(f"{program.name} stopped and was restarted; see {log}")
+        if log.stat().st_size > MAX_LOG_BYTES:
+            shutil.copy(log, log.with_suffix(".old"))
+            os.truncate(log, 0)
 
     def stop(self) -> None:
         for group in reversed(self._groups):
@@ -115,6 +127,37 @@ class Supervisor:
                 if (process := psutil.Process(entry["pid"])).create_time() == entry["created"]:
                     leftovers.append((process, signal.Signals(entry["signal"])))
         _stop(leftovers, 30)
+
+
+@contextmanager
+def supervising(folder: Path) -> Iterator[Supervisor]:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise ConflictError(
+            f"hazecast is already running on {folder}; stop it, or pass another --data-dir"
+        ) from None
+    with held:
+        for number in _STOP_SIGNALS:
+            # Under nohup a hang-up stays ignored.
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, signal.default_int_handler)
+        supervisor = Supervisor(folder)
+        try:
+            yield supervisor
+        finally:
+            for number in _STOP_SIGNALS:
+                signal.signal(number, signal.SIG_IGN)
+            supervisor.stop()
+
+
+def is_supervised(folder: Path) -> bool:
+    try:
+        with FileLock(folder / _LOCK, blocking=False) if folder.is_dir() else nullcontext():
+            return False
+    except Timeout:
+        return True
 
 
 def _stop(processes: Sequence[tuple[psutil.Process, signal.Signals]], seconds: float) -> None:

@@ -80,6 +80,16 @@ def upgrade() -> None:
         _stamped("created_at"),
     )
     op.create_table(
+        "audit_trail",
+        _serial("id"),
+        _stamped("time"),
+        _required("key", BigInteger, ForeignKey("api_keys.id")),
+        _required("action", Text),
+        Column("details", Text),
+        _required("status", Integer),
+        _required("request", Text),
+    )
+    op.create_table(
         "outbox",
         _serial("id"),
         _required("network", Text),
@@ -87,7 +97,9 @@ def upgrade() -> None:
         Column("version", BigInteger),
         _stamped("due_at"),
         Column("sent_at", Instant),
+        Column("request", Text),
     )
+    op.create_index("ix_outbox_due", "outbox", ["network", "queue", "due_at"])
 
 
 def _create_readings() -> None:
@@ -107,7 +119,8 @@ def _create_readings() -> None:
     )
     op.create_table(
         "readings",
-        Column("station", Text, primary_key=True),
+        # Byte order is quicker to index than a language's.
+        Column("station", Text(collation="C"), primary_key=True),
         Column("time", Instant, primary_key=True),
         _stamped("received_at"),
         *(Column(name, Double) for name in [*_VARIABLES.split(), "pm25_gap"]),
@@ -264,6 +277,7 @@ def _create_jobs() -> None:
         _required("options", JSONB),
         _required("state", Text, server_default="queued", index=True),
         _required("trigger", Text),
+        Column("request", Text),
         Column("warm_from", BigInteger, ForeignKey("models.version")),
         Column("error", Text),
         Column("promotion", JSONB),

@@ -19,6 +19,7 @@ from shared.storage.keys import Caller
 from shared.storage.networks import standard_of, stations_of
 from shared.storage.outbox import announce
 from shared.web.auth import Admin
+from shared.web.limits import Turn
 from shared.web.schemas import Body, Instant, Page, PageSize, Serial, page_of
 
 MAX_RULES = 5000  # of one network
@@ -109,7 +110,7 @@ class ReplayRequest(RuleRequest):
 
 
 @router.post("/replay")
-def replay_rule(request: ReplayRequest, caller: Admin) -> PlacedReplay:
+def replay_rule(request: ReplayRequest, caller: Admin, _: Turn) -> PlacedReplay:
     """What a rule would have done, beside persistence. Nothing is stored or sent."""
     if request.start and request.end and request.start >= request.end:
         raise InputError("`from` must be before `to`")

@@ -7,12 +7,14 @@ from shared.aqi.ids import StandardId
 from shared.errors import InputError
 from shared.modelling.dataset import MAX_HISTORY, build_dataset
 from shared.modelling.grey_relational import MIN_ROWS, THRESHOLD, Normalisation, Ranking, rank_cube
+from shared.modelling.regions import training_scope
+from shared.readings.hourly import HOUR
 from shared.readings.stations import Id
 from shared.readings.variables import Series
 from shared.storage.covariates import load_covariates
 from shared.storage.database import transaction
 from shared.storage.networks import standard_of, stations_of
-from shared.storage.readings import load_cube, load_series_cube, recent_span
+from shared.storage.readings import load_cube, load_series_cube, newest_hours, recent_span
 from shared.web.app import Service
 from shared.web.auth import Reader, internal_router
 from shared.web.messages import DatasetRequest
@@ -53,7 +55,11 @@ def training_dataset(request: DatasetRequest) -> Response:
         )
         if not (span := recent_span(connection, stations, MAX_HISTORY)):
             raise InputError(f"network {request.network!r} has no readings")
-        cube = load_cube(connection, stations, *span)
+        reporting = newest_hours(connection, stations, span[1])
+        sampled, hours = training_scope(
+            [each for each in stations if each.id in reporting], MAX_HISTORY // HOUR
+        )
+        cube = load_cube(connection, sampled, span[1] - hours * HOUR, span[1])
         covariates = load_covariates(connection, cube)
     dataset = build_dataset(
         cube.with_covariates(covariates), standard, request.targets, request.inputs, covariates

@@ -21,6 +21,7 @@ from shared.storage.database import transaction
 from shared.storage.networks import standard_of, stations_of
 from shared.storage.readings import first_time, load_cube, load_series_cube, recent_span
 from shared.web.auth import Reader
+from shared.web.limits import Turn
 from shared.web.schemas import Period, json_response
 
 MAX_STATION_HOURS = 2_000_000
@@ -69,7 +70,7 @@ def _span(connection: Connection, stations: Sequence[Station], period: Period) -
 
 
 @router.get("/analyses")
-def get_analyses(query: Annotated[AnalysisQuery, Query()], caller: Reader) -> Analyses:
+def get_analyses(query: Annotated[AnalysisQuery, Query()], caller: Reader, _: Turn) -> Analyses:
     """Means, profiles, a calendar, exceedances, roses, the trend and correlations, for one pollutant."""
     with transaction() as connection:
         network = caller.network_of(connection, query.station, query.network)

@@ -15,8 +15,9 @@ from shared.readings.stations import Id
 from shared.readings.variables import Series
 from shared.storage.database import transaction
 from shared.storage.readings import load_series_cube
-from shared.web.app import MEGABYTE, Service
+from shared.web.app import Service
 from shared.web.auth import Reader, internal_router
+from shared.web.limits import MEGABYTE, Turn
 from shared.web.messages import WindowsHeader
 from shared.web.schemas import Period, json_response
 
@@ -52,7 +53,7 @@ class Decomposition(BaseModel):
 
 
 @router.post("/decompositions", response_model=Decomposition)
-def post_decomposition(request: DecompositionRequest, caller: Reader) -> Response:
+def post_decomposition(request: DecompositionRequest, caller: Reader, _: Turn) -> Response:
     """Split given values, or a station's hourly series, into modes."""
     start, filled = None, list[int]()
     values: Sequence[float] | Floats = request.values or []

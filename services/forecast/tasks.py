@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 from celery import shared_task
-from sqlalchemy import Connection, func, select, tuple_, update
+from sqlalchemy import Connection, delete, func, select, tuple_, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.forecast import verification
@@ -15,10 +15,12 @@ from shared.aqi.ids import StandardId
 from shared.aqi.standard import LOOKBACK_HOURS
 from shared.modelling.forecasting import HISTORY_HOURS, forecast
 from shared.modelling.outlook import Outlook
+from shared.modelling.regions import spread_sample
 from shared.readings.cube import Cube
 from shared.readings.hourly import HOUR
 from shared.readings.stations import Station
 from shared.readings.variables import POLLUTANTS
+from shared.settings import settings
 from shared.storage.covariates import load_covariates
 from shared.storage.networks import at_stations, standard_of, stations_of
 from shared.storage.outbox import TASKS, announce, handling
@@ -55,7 +57,10 @@ def _issue_all(
         _store(connection, version, cube, newest, standard, live=version == live)
 
     verification.settle(connection, stations, origin)
-    error = verification.recent_error(connection, stations, live, origin)
+    if days := settings().forecast_retention_days:
+        expired = forecasts.c.origin < origin - timedelta(days), forecasts.c.verified
+        connection.execute(delete(forecasts).where(at_stations(forecasts, stations), *expired))
+    error = verification.recent_error(connection, spread_sample(stations), live, origin)
     state = {"version": live, "origin": origin, "relative_error": error, "issued_at": func.clock_timestamp()}
     statement = insert(serving).values(network=network, **state)
     connection.execute(statement.on_conflict_do_update(index_elements=["network"], set_=state))

@@ -9,19 +9,23 @@ from services.forecast.verification import total
 from shared.aqi.catalogue import STANDARDS
 from shared.modelling.metrics import bands
 from shared.modelling.recipes import HORIZON
+from shared.modelling.regions import spread_sample
 from shared.modelling.tally import Scores, scores_of
 from shared.readings.stations import Id
 from shared.readings.variables import POLLUTANTS, Pollutant
 from shared.storage.database import snapshot
 from shared.storage.networks import standard_of, stations_of
 from shared.web.auth import Reader
+from shared.web.limits import Turn
 from shared.web.schemas import Page, Period, Serial
 
 router = APIRouter(prefix="/v1/verification", tags=["forecasts"])
 
 
 class VerificationQuery(Period):
-    station: Id | None = Field(None, description="Default: all of the network's together.")
+    station: Id | None = Field(
+        None, description="Default: the network's together, or 128 from across a larger one."
+    )
     network: Id | None = None
     version: Serial | None = Field(None, description="Default: whichever was live.")
     leads: Literal["bands", "hours"] = "bands"
@@ -34,14 +38,18 @@ class Verified(Scores):
 
 
 @router.get("")
-def get_verification(query: Annotated[VerificationQuery, Query()], caller: Reader) -> Page[Verified]:
+def get_verification(query: Annotated[VerificationQuery, Query()], caller: Reader, _: Turn) -> Page[Verified]:
     """Scores by pollutant and lead, of the forecasts from the UTC days that begin in the period."""
     with snapshot() as connection:
         chosen = [caller.station(connection, query.station)] if query.station else []
         network = chosen[0].network if chosen else caller.network(query.network)
         standard = STANDARDS[standard_of(connection, network)]
         sums = total(
-            connection, chosen or stations_of(connection, network), query.start, query.end, query.version
+            connection,
+            chosen or spread_sample(stations_of(connection, network)),
+            query.start,
+            query.end,
+            query.version,
         )
     hours = {str(lead + 1): slice(lead, lead + 1) for lead in range(HORIZON)}
     items = [

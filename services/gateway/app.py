@@ -1,3 +1,4 @@
+import time
 from importlib.resources import files
 from typing import Any, Literal
 
@@ -6,10 +7,11 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse, HTMLResponse
 from sqlalchemy import select
 
-from services.gateway import console_routes, overview
+from services.gateway import console_routes, monitoring_routes, overview
 from services.gateway.keys import Key, KeyRequest, NewKey, create_key, revoke_keys
 from shared.errors import NotFoundError
 from shared.storage.database import transaction
+from shared.storage.generation import LAG_SECONDS
 from shared.storage.networks import standard_of
 from shared.storage.tables import api_keys
 from shared.web.app import Service
@@ -18,7 +20,7 @@ from shared.web.schemas import Page, PageSize, Serial, page_of
 
 front = APIRouter(tags=["platform"])
 keys = APIRouter(prefix="/v1/keys", tags=["keys"])
-service = Service([front, keys, console_routes.router])
+service = Service([front, keys, console_routes.router, monitoring_routes.router])
 
 
 @front.get("/readyz")
@@ -77,3 +79,5 @@ def revoke_key(key_id: Serial, caller: Admin) -> None:
     with transaction() as connection:
         if not revoke_keys(connection, api_keys.c.id == key_id, caller.sees(api_keys.c.network)):
             raise NotFoundError(f"unknown key {key_id}")
+    # Every process has forgotten the key by the time of the reply.
+    time.sleep(LAG_SECONDS)

@@ -8,8 +8,9 @@ import httpx
 
 from shared.errors import UnavailableError
 from shared.settings import SERVICES, settings
-from shared.web.app import HEALTH_PATH, OPENAPI_PATH
+from shared.web.app import HEALTH_PATH, METRICS_PATH, OPENAPI_PATH, own_metrics
 from shared.web.idempotency import HEADER, MAX_LENGTH
+from shared.web.internal import service_headers
 
 _IDEMPOTENCY = {
     "name": HEADER,
@@ -22,10 +23,11 @@ _IDEMPOTENCY = {
 
 @cache
 def _client() -> httpx.AsyncClient:
-    return httpx.AsyncClient(timeout=5, trust_env=False)
+    return httpx.AsyncClient(headers=service_headers(), timeout=5, trust_env=False)
 
 
-async def _ask_all(path: str) -> list[Any]:
+async def _ask_each(path: str) -> dict[str, Any]:
+    """None for a service that does not answer."""
     urls = {name: settings().url_of(name) for name in SERVICES if name != "gateway"}
     # Services that are mounted together share a URL.
     distinct = list(dict.fromkeys(urls.values()))
@@ -35,9 +37,18 @@ async def _ask_all(path: str) -> list[Any]:
         for url, reply in zip(distinct, replies, strict=True)
         if isinstance(reply, httpx.Response) and reply.is_success
     }
-    if silent := [name for name, url in urls.items() if url not in answers]:
+    return {name: answers.get(url) for name, url in urls.items()}
+
+
+async def _ask_all(path: str) -> list[Any]:
+    answers = await _ask_each(path)
+    if silent := [name for name, answer in answers.items() if answer is None]:
         raise UnavailableError(f"not ready: {', '.join(silent)}")
     return list(answers.values())
+
+
+async def process_metrics() -> dict[str, Any]:
+    return await _ask_each(METRICS_PATH) | {"gateway": own_metrics()}
 
 
 async def require_ready() -> None:

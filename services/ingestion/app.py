@@ -7,7 +7,8 @@ from services.ingestion import (
     reading_routes,
     registry_routes,
 )
-from shared.web.app import MEGABYTE, Service
+from shared.web.app import Service
+from shared.web.limits import MEGABYTE
 
 _ROUTES = (
     registry_routes,

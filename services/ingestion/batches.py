@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import HTTPException, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
 from shared.errors import LimitError
@@ -13,10 +13,13 @@ from shared.readings.table import Parsed, Rejection
 from shared.tables.blocks import Block, Plan, Recogniser
 from shared.tables.containers import read_text
 from shared.tables.documents import read_document
+from shared.web.limits import MEGABYTE, require_space
 from shared.web.problems import problem
 
 MAX_ROWS = 600_000
 CSV_CONTENT = {"text/csv": {"schema": {"type": "string"}}}
+# Reading a batch takes many times its size in memory.
+_LARGE = CapacityLimiter(2)
 
 
 class Receipt(BaseModel):
@@ -50,13 +53,14 @@ async def take_batch(request: Request, ingest: Callable[[Rows], Parsed]) -> Rece
     media_type = request.headers.get("content-type", "application/json").partition(";")[0].strip().lower()
     if media_type not in ("application/json", "text/csv"):
         raise HTTPException(415, "set the header Content-Type to application/json or text/csv")
+    require_space()
     rows = Rows(await request.body(), media_type == "text/csv")
 
     def receive() -> Receipt:
         parsed = ingest(rows)
         return Receipt(accepted=parsed.table["fault"].null_count(), rejected=parsed.rejected)
 
-    receipt = await run_in_threadpool(receive)
+    receipt = await to_thread.run_sync(receive, limiter=_LARGE if len(rows.body) > MEGABYTE else None)
     if not receipt.accepted:
         return problem(422, f"no row could be accepted; {receipt.rejected[0]}", **receipt.model_dump())
     return receipt

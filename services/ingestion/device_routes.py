@@ -24,11 +24,13 @@ from shared.storage.keys import Caller, digest
 from shared.storage.tables import stations
 from shared.tables.documents import read_document
 from shared.web.auth import Admin
+from shared.web.limits import count_request, require_space
 from shared.web.schemas import Body, Page, PageSize, Serial, page_of
 
 Kind = Literal["sensor-community", "purpleair", "airgradient"]
 # Each of them reports at least this often, however its clock drifts.
 INTERVAL_MINUTES = 5
+DEVICE_RATE_LIMIT = 100
 
 router = APIRouter(prefix="/v1", tags=["devices"])
 _PAYLOAD = {
@@ -105,6 +107,8 @@ async def push_with_password(
 @router.post("/push/{token}/sensors/{serial}/measures", include_in_schema=False)
 @router.post("/push/{token}", openapi_extra=_PAYLOAD)
 async def push(token: str, request: Request) -> Pushed:
+    count_request(token, DEVICE_RATE_LIMIT)
+    require_space()
     await run_in_threadpool(_receive, token, await request.body())
     return Pushed()
 

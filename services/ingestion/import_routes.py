@@ -18,6 +18,7 @@ from shared.storage.database import transaction
 from shared.storage.keys import Caller
 from shared.tables.containers import naming
 from shared.web.auth import Ingester
+from shared.web.limits import Turn, require_space
 from shared.web.problems import problem
 
 MAX_UPLOAD = 2**30
@@ -40,11 +41,12 @@ class Imported(Summary, Adoption):
 
 @router.post("", response_model=Imported, openapi_extra={"requestBody": _FILE})
 async def import_file(
-    request: Request, query: Annotated[ImportQuery, Query()], caller: Ingester
+    request: Request, query: Annotated[ImportQuery, Query()], caller: Ingester, _: Turn
 ) -> Imported | Response:
     """The body is the file itself. Sending it again is harmless."""
     if request.headers.get("content-type", "").startswith("multipart/"):
         return problem(415, "send the file itself as the body, as curl --data-binary @FILE does")
+    require_space()
     with TemporaryFile() as file:
         async for chunk in request.stream():
             file.write(chunk)
@@ -71,6 +73,7 @@ def _import(file: IO[bytes], query: ImportQuery, caller: Caller) -> Imported:
 
 
 def _store(caller: Caller, parsed: Parsed) -> Parsed:
+    require_space()
     with transaction() as connection:
         return store(connection, caller, parsed)
 

@@ -1,14 +1,16 @@
 """Routes for readings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import polars as pl
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field, create_model
 
+from services.ingestion import single_posts
 from services.ingestion.adoption import reference_celsius
 from services.ingestion.batches import CSV_CONTENT, Receipt, Rows, documented_body, take_batch
 from services.ingestion.writer import store
@@ -20,8 +22,9 @@ from shared.readings.table import Parsed, to_csv
 from shared.readings.variables import QUANTITIES
 from shared.storage.database import transaction
 from shared.storage.readings import load_hourly, span_of_rows
-from shared.web.auth import Ingester, Reader
-from shared.web.schemas import HourQuery, Page, hour_page
+from shared.web.auth import Ingester, Reader, as_ingester
+from shared.web.limits import require_space
+from shared.web.schemas import HourQuery, Page, hour_page, json_response
 
 HOURS_PER_CSV_CHUNK = 20_000
 
@@ -60,9 +63,6 @@ class ReadingQuery(HourQuery):
         ]
 
 
-@router.post(
-    "", response_model=Receipt, openapi_extra=documented_body({"$ref": "#/components/schemas/Reading"})
-)
 async def post_readings(
     request: Request, options: Annotated[RowOptions, Query()], caller: Ingester
 ) -> Receipt | Response:
@@ -80,6 +80,43 @@ async def post_readings(
             return store(connection, caller, parsed)
 
     return await take_batch(request, ingest)
+
+
+class _PlainFirst(APIRoute):
+    """A sensor's plain row skips the general reader, and FastAPI's handling of its options."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        general = super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            headers = request.headers
+            is_small = (
+                int(headers.get("content-length", single_posts.MAX_BYTES + 1)) <= single_posts.MAX_BYTES
+            )
+            if (
+                is_small
+                and headers.get("content-type", "").startswith("application/json")
+                and not request.scope["query_string"]
+            ):
+                caller = await as_ingester(request)
+                require_space()
+                if (rows := single_posts.plain_rows(await request.body())) and await single_posts.commit(
+                    caller, rows
+                ):
+                    return json_response({"accepted": len(rows), "rejected": []})
+            return await general(request)
+
+        return handle
+
+
+router.add_api_route(
+    "",
+    post_readings,
+    methods=["POST"],
+    response_model=Receipt,
+    openapi_extra=documented_body({"$ref": "#/components/schemas/Reading"}),
+    route_class_override=_PlainFirst,
+)
 
 
 @router.get("", response_model=Page[Reading], responses={200: {"content": CSV_CONTENT}})

@@ -21,7 +21,7 @@ def dispatch() -> None:
     with transaction() as connection:
         lock(connection, "training dispatch")
         query = (
-            select(jobs.c.id, jobs.c.network, jobs.c.sent_at)
+            select(jobs.c.id, jobs.c.network, jobs.c.sent_at, jobs.c.request)
             .where(jobs.c.state.in_(ACTIVE))
             .order_by(jobs.c.id)
         )
@@ -50,7 +50,8 @@ def dispatch() -> None:
         idle_trials = connection.execute(
             dropped.values(sent_at=func.now()).returning(trials.c.job, trials.c.number)
         ).all()
+    requests = {job.id: job.request for job in active}
     for job_id in idle_jobs:
-        send(ADVANCE_TASK, job_id)
+        send(ADVANCE_TASK, job_id, request=requests[job_id])
     for job_id, number in idle_trials:
-        send(TRIAL_TASK, job_id, number)
+        send(TRIAL_TASK, job_id, number, request=requests[job_id])

@@ -11,6 +11,7 @@ from services.training.tables import ACTIVE, trials
 from shared.errors import ConflictError
 from shared.modelling.dataset import MAX_HISTORY, MIN_HISTORY_HOURS, require_history
 from shared.modelling.options import TrainingOptions
+from shared.modelling.regions import require_one_region
 from shared.storage.networks import standard_of, stations_of
 from shared.storage.outbox import announce
 from shared.storage.readings import count_hours
@@ -43,7 +44,10 @@ def submit(
     connection: Connection, network: str, options: TrainingOptions, trigger: Trigger, *, warm_start: bool
 ) -> int:
     standard_of(connection, network)
-    require_history(count_hours(connection, stations_of(connection, network), MAX_HISTORY, MIN_HISTORY_HOURS))
+    stations = stations_of(connection, network)
+    if options.joins_stations:
+        require_one_region(len(stations), options.model)
+    require_history(count_hours(connection, stations, MAX_HISTORY, MIN_HISTORY_HOURS))
     waiting = select(func.count()).where(jobs.c.network == network, jobs.c.state.in_(ACTIVE))
     if connection.execute(waiting).scalar_one() >= MAX_ACTIVE_JOBS:
         raise ConflictError(

@@ -13,6 +13,7 @@ from shared.modelling.backtest import mean_relative_error
 from shared.modelling.forecasting import HISTORY_HOURS, forecast
 from shared.modelling.model import Model
 from shared.modelling.recipes import HORIZON
+from shared.modelling.regions import spread_sample
 from shared.readings.cube import Cube
 from shared.readings.hourly import HOUR
 from shared.storage.covariates import load_covariates
@@ -65,7 +66,7 @@ def promote_if_no_worse(connection: Connection, network: str, version: int, mode
 def _errors(
     connection: Connection, network: str, rivals: list[Model], start: datetime, end: datetime
 ) -> list[float | None]:
-    stations, first = stations_of(connection, network), start - HISTORY_HOURS * HOUR
+    stations, first = spread_sample(stations_of(connection, network)), start - HISTORY_HOURS * HOUR
     if not stations or start >= end:
         return [None] * len(rivals)
     cube = Cube.from_hourly(

@@ -1,6 +1,7 @@
 """How stations follow each other, and how other variables follow a pollutant."""
 
 from collections.abc import Sequence
+from math import isnan
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from shared.analyses.periods import Period
 from shared.modelling.grey_relational import rank_cube
+from shared.modelling.metrics import pairwise_pearson
 from shared.readings.cube import Cube
 
 MAX_STATIONS = 40
@@ -33,17 +35,8 @@ def correlations(cube: Cube, variable: str) -> Correlations | None:
     )
     if len(rows) < 2:
         return None
-    values = cube.series(variable)[rows]
-    present, values = (~np.isnan(values)).astype(float), np.nan_to_num(values)
-    # Each pair's sums over the hours that both have.
-    shared, sums = present @ present.T, values @ present.T
-    spread = shared * (values**2 @ present.T) - sums**2
-    known = (shared >= MIN_HOURS) & (spread > 0) & (spread.T > 0)
-    r = (shared * (values @ values.T) - sums * sums.T) / np.sqrt(np.where(known, spread * spread.T, 1))
-    pearson = [
-        [round(each, 3) if valid else None for each, valid in zip(*row, strict=True)]
-        for row in zip(r, known, strict=True)
-    ]
+    found = pairwise_pearson(cube.series(variable)[rows], MIN_HOURS).round(3).tolist()
+    pearson = [[None if isnan(each) else each for each in row] for row in found]
     return Correlations(stations=[cube.stations[row].id for row in rows], pearson=pearson)
 
 

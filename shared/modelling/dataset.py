@@ -14,6 +14,7 @@ from shared.errors import InputError
 from shared.modelling.grey_relational import rank_cube
 from shared.modelling.outside import find_sources
 from shared.modelling.recipes import Frozen, Source
+from shared.modelling.regions import training_scope
 from shared.packing import pack, unpack
 from shared.readings.covariates import NO_COVARIATES
 from shared.readings.cube import WIND_PARTS, Cube
@@ -90,6 +91,12 @@ def build_dataset(
     hours = np.flatnonzero(reported.any(axis=0))
     require_history(len(hours))
     cube = cube.between(hours[0], hours[-1] + 1).at_stations(np.flatnonzero(reported.any(axis=1)).tolist())
+    sampled, longest = training_scope(cube.stations, cube.hours)
+    if len(sampled) < len(cube.stations) or longest < cube.hours:
+        part = cube.at_stations([cube.stations.index(station) for station in sampled])
+        return build_dataset(
+            part.between(cube.hours - longest, cube.hours), standard, targets, inputs, later_weather
+        )
     if "aqi" in (targets or ()):
         cube = with_aqi(cube, standard)
     validation_from = int(hours[-min(round(len(hours) * VALIDATION_SHARE), MAX_VALIDATION_HOURS)] - hours[0])

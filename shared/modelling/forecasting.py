@@ -10,6 +10,7 @@ from shared.modelling.baseline import baseline_model
 from shared.modelling.features import CONTEXT_HOURS, Decomposer, Examples, Features, Indices, decompose_here
 from shared.modelling.model import QUANTILES, Description, Model
 from shared.modelling.predictors import Blend, informed_leads
+from shared.modelling.regions import regions
 from shared.modelling.scaling import Scaler
 from shared.modelling.weather_errors import WEATHER_ERRORS
 from shared.modelling.workbench import chunks
@@ -62,6 +63,20 @@ def prepare(model: Model, cube: Cube) -> tuple[Cube, Features]:
 
 
 def _forecast(model: Model, cube: Cube, origins: Indices, decomposer: Decomposer) -> Forecasts:
+    if len(groups := regions(cube.stations)) == 1:
+        return _forecast_region(model, cube, origins, decomposer)
+    parts = [_forecast_region(model, cube.at_stations(rows), origins, decomposer) for rows in groups]
+    order, hours = (
+        np.argsort(np.concatenate(groups)),
+        [part.weather_hours for part in parts if part.weather_hours is not None],
+    )
+    quantiles = np.concatenate([part.quantiles for part in parts], axis=1)[:, order]
+    return Forecasts(
+        parts[0].variables, quantiles, np.concatenate(hours, axis=1)[:, order] if hours else None
+    )
+
+
+def _forecast_region(model: Model, cube: Cube, origins: Indices, decomposer: Decomposer) -> Forecasts:
     description, arrays, recipe = model.description, model.arrays, model.description.recipe
     targets, horizon = len(description.targets), description.horizon
     cube, features = prepare(model, cube)

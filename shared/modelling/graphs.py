@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shared.modelling.metrics import pairwise_pearson
 from shared.modelling.recipes import Graph
 from shared.readings.cube import Cube
 from shared.readings.geography import distances_km, positions_of
@@ -49,12 +50,4 @@ def _strongest(weights: Floats) -> Floats:
 
 
 def _correlations(series: Floats) -> Floats:
-    """Pearson's r between rows, over the hours that each pair shares; 0 where it is undefined."""
-    present, values = (~np.isnan(series)).astype(np.float64), np.nan_to_num(series)
-    shared, sums = present @ present.T, values @ present.T
-    scatter = shared * ((values**2) @ present.T) - sums**2
-    defined = (
-        (shared >= MIN_SHARED_HOURS) & (scatter > 0) & (scatter.T > 0) & ~np.eye(len(series), dtype=bool)
-    )
-    spread = np.sqrt(np.where(defined, scatter * scatter.T, 1))
-    return np.where(defined, (shared * (values @ values.T) - sums * sums.T) / spread, 0)
+    return np.nan_to_num(pairwise_pearson(series, MIN_SHARED_HOURS)) * (1 - np.eye(len(series)))

@@ -102,3 +102,13 @@ def block_bootstrap(values: Floats, block: int = 24, draws: int = 1000) -> tuple
     starts = np.random.default_rng(0).integers(0, len(values) - block + 1, (draws, len(values) // block, 1))
     low, high = np.nanquantile(mean_present(values[starts + np.arange(block)], (1, 2)), [0.025, 0.975])
     return float(low), float(high)
+
+
+def pairwise_pearson(series: Floats, needed: int) -> Floats:
+    """Between rows, over the hours that each pair shares; NaN with fewer than `needed` or no variation."""
+    present, values = (~np.isnan(series)).astype(np.float64), np.nan_to_num(series)
+    shared, sums = present @ present.T, values @ present.T
+    scatter = shared * ((values**2) @ present.T) - sums**2
+    defined = (shared >= needed) & (scatter > 0) & (scatter.T > 0)
+    spread = np.sqrt(np.where(defined, scatter * scatter.T, 1))
+    return np.where(defined, (shared * (values @ values.T) - sums * sums.T) / spread, np.nan)

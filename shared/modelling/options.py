@@ -38,6 +38,10 @@ class TrainingOptions(Frozen):
     iterations: int | None = Field(None, ge=1, le=100, description="Replaces the budget's.")
     moves: Moves = "unbiased"
 
+    @property
+    def joins_stations(self) -> bool:
+        return self.model != "auto" and self.recipe_for(self.model).joins_stations
+
     @model_validator(mode="after")
     def _applies_to_the_model(self) -> Self:
         """An option that the model would ignore is refused."""

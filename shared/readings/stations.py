@@ -49,6 +49,13 @@ def _known_zone(name: str) -> str:
     return name
 
 
+@cache
+def hour_offset_minutes(zone: str) -> int:
+    """How far past the UTC hour the local clock's hours begin: 30 in India."""
+    offset = datetime(2026, 1, 1, tzinfo=UTC).astimezone(ZoneInfo(zone)).utcoffset()
+    return -int(offset.total_seconds() // 60) % 60 if offset else 0
+
+
 def _divides_an_hour(minutes: int) -> int:
     if 60 % minutes:
         raise ValueError("must divide 60")
@@ -99,9 +106,7 @@ class StationDetails(BaseModel):
 
     @property
     def hour_offset_minutes(self) -> int:
-        """How far past the UTC hour the local clock's hours begin: 30 in India."""
-        offset = datetime(2026, 1, 1, tzinfo=UTC).astimezone(ZoneInfo(self.timezone)).utcoffset()
-        return -int(offset.total_seconds() // 60) % 60 if offset else 0
+        return hour_offset_minutes(self.timezone)
 
 
 class Station(StationDetails):

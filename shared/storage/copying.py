@@ -12,7 +12,7 @@ from shared.readings.table import TIME_FORMAT
 from shared.tables.times import TIME
 
 
-def _cursor(connection: Connection) -> psycopg.Cursor[Any]:
+def cursor_of(connection: Connection) -> psycopg.Cursor[Any]:
     return cast("psycopg.Connection[Any]", connection.connection.driver_connection).cursor()
 
 
@@ -25,7 +25,7 @@ def copy_out(
     connection: Connection, query: str, parameters: Sequence[Any], schema: pl.Schema
 ) -> pl.DataFrame:
     text = BytesIO()
-    with _cursor(connection).copy(f"COPY ({query}) TO STDOUT (FORMAT csv)", parameters) as copy:
+    with cursor_of(connection).copy(f"COPY ({query}) TO STDOUT (FORMAT csv)", parameters) as copy:
         text.writelines(copy)
     as_sent = {name: pl.Int64 if kind == TIME else kind for name, kind in schema.items()}
     return pl.read_csv(text.getvalue(), has_header=False, schema=as_sent, raise_if_empty=False).cast(schema)
@@ -33,7 +33,7 @@ def copy_out(
 
 def stage(connection: Connection, table: str, rows: pl.DataFrame) -> None:
     """Put the rows in the temporary table `incoming_TABLE` until the transaction ends."""
-    cursor = _cursor(connection)
+    cursor = cursor_of(connection)
     cursor.execute(
         f"CREATE TEMPORARY TABLE IF NOT EXISTS incoming_{table} (LIKE {table} INCLUDING DEFAULTS)"
         " ON COMMIT DELETE ROWS"

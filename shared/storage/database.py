@@ -14,12 +14,18 @@ def engine_for(url: str) -> Engine:
     def connect() -> psycopg.Connection[Any]:
         # psycopg reads the URL itself, so everything that libpq accepts works.
         connection = psycopg.connect(url, connect_timeout=5)
-        connection.execute("SET TIME ZONE 'UTC'")
+        connection.execute("SET TIME ZONE 'UTC'; SET jit = off")
         connection.commit()
         return connection
 
     return create_engine(
-        "postgresql+psycopg://", creator=connect, pool_pre_ping=True, pool_size=4, max_overflow=8
+        "postgresql+psycopg://",
+        creator=connect,
+        pool_pre_ping=True,
+        pool_size=6,
+        max_overflow=8,
+        # An error would log them, and they may be secrets.
+        hide_parameters=True,
     )
 
 

@@ -18,6 +18,7 @@ class Caller(NamedTuple):
 
     role: Literal[Role, "public"]  # `public`: without a key
     limited_to: tuple[str, ...] | None  # the first is its default
+    key: int | None = None
 
     def sees(self, network: ColumnElement[str], only: str | None = None) -> ColumnElement[bool]:
         if only:
@@ -53,8 +54,8 @@ def digest(key: str) -> bytes:
 
 
 def caller_with(connection: Connection, key: str) -> Caller | None:
-    query = select(api_keys.c.role, api_keys.c.network).where(
+    query = select(*api_keys.c["id", "role", "network"]).where(
         api_keys.c.digest == digest(key), api_keys.c.revoked_at.is_(None), api_keys.c.link_until.is_(None)
     )
     row = connection.execute(query).first()
-    return Caller(row.role, (row.network,) if row.network else None) if row else None
+    return Caller(row.role, (row.network,) if row.network else None, row.id) if row else None

@@ -36,11 +36,12 @@ def dispatch() -> None:
         or_(outbox.c.sent_at.is_(None), outbox.c.sent_at < func.now() - RESEND_AFTER),
     )
     with transaction() as connection:
-        events = set(
-            connection.execute(due.values(sent_at=func.now()).returning(*outbox.c["queue", "network"]))
+        sent = connection.execute(
+            due.values(sent_at=func.now()).returning(*outbox.c["queue", "network", "request"])
         )
-    for queue, network in events:
-        send(TASKS[queue], network)
+        requests = {(queue, network): request for queue, network, request in sent}
+    for (queue, network), request in requests.items():
+        send(TASKS[queue], network, request=request)
 
 
 @contextmanager

@@ -21,10 +21,16 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
+from shared.logs import request_id
 from shared.readings.variables import CHANNEL_GAP, VARIABLES
 
 metadata = MetaData()
 Instant = DateTime(timezone=True)
+
+
+def _request() -> str | None:
+    """Which one set the work going, for the logs."""
+    return request_id.get()
 
 
 def stamped(name: str) -> Column[Any]:
@@ -66,7 +72,7 @@ stations = Table(
 readings = Table(
     "readings",
     metadata,
-    Column("station", Text, primary_key=True),
+    Column("station", Text(collation="C"), primary_key=True),
     Column("time", Instant, primary_key=True),
     stamped("received_at"),
     *(Column(name, Double) for name in (*VARIABLES, CHANNEL_GAP)),
@@ -122,6 +128,19 @@ api_keys = Table(
     Column("link_until", Instant),  # while it is only the token of a sign-in link
 )
 
+# Every service
+audit_trail = Table(
+    "audit_trail",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    stamped("time"),
+    Column("key", BigInteger, ForeignKey("api_keys.id"), nullable=False),
+    Column("action", Text, nullable=False),
+    Column("details", Text),
+    Column("status", Integer, nullable=False),
+    Column("request", Text, nullable=False),
+)
+
 # Every service. The status is null while the request runs.
 idempotent_replies = Table(
     "idempotent_replies",
@@ -165,6 +184,7 @@ jobs = Table(
     Column("options", JSONB, nullable=False),
     Column("state", Text, nullable=False, server_default="queued", index=True),
     Column("trigger", Text, nullable=False),
+    Column("request", Text, default=_request),
     Column("warm_from", BigInteger, ForeignKey("models.version")),
     Column("error", Text),
     Column("promotion", JSONB),
@@ -218,4 +238,6 @@ outbox = Table(
     Column("version", BigInteger),  # a new model that needs its first forecast
     stamped("due_at"),
     Column("sent_at", Instant),
+    Column("request", Text, default=_request),
+    Index("ix_outbox_due", "network", "queue", "due_at"),
 )

@@ -1,31 +1,38 @@
 """A FastAPI app from one service or from several."""
 
+import os
+import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI, HTTPException
+from fastapi import APIRouter, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from prometheus_client import generate_latest
 from sqlalchemy import select, true
-from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from shared.settings import settings
 from shared.storage.database import transaction
 from shared.web import problems
+from shared.web.auth import internal_router
 from shared.web.caching import Conditional
 from shared.web.idempotency import Idempotent
+from shared.web.limits import BodyLimit
+from shared.web.observing import Observed
+from shared.web.remembering import Remembering
 
-MEGABYTE = 2**20
-DEFAULT_BODY_LIMIT = MEGABYTE
 OPENAPI_PATH = "/internal/openapi.json"
+METRICS_PATH = "/internal/metrics"
 HEALTH_PATH = "/healthz"
+
+_internal = internal_router()
 
 
 @dataclass(frozen=True)
 class Service:
     routers: Sequence[APIRouter]
     body_limits: Mapping[str, int] = field(default_factory=dict)  # bytes, by path
+    remembered: tuple[str, ...] = ()  # the beginnings of paths whose replies hold until the next forecast
 
 
 def create_app(*services: Service) -> FastAPI:
@@ -44,7 +51,8 @@ def create_app(*services: Service) -> FastAPI:
     limits = {path: size for service in services for path, size in service.body_limits.items()}
     # The last one added is the first to see a request.
     app.add_middleware(Idempotent, limits)
-    app.add_middleware(_BodyLimit, limits)
+    app.add_middleware(BodyLimit, limits)
+    app.add_middleware(Remembering, tuple(prefix for service in services for prefix in service.remembered))
     app.add_middleware(Conditional)
     if origins := settings().cors_origins:
         app.add_middleware(
@@ -54,6 +62,8 @@ def create_app(*services: Service) -> FastAPI:
             allow_headers=["*"],
             expose_headers=["ETag", "Link", "Location", "Retry-After"],
         )
+    app.add_middleware(Observed)
+    app.include_router(_internal)
     app.add_api_route(HEALTH_PATH, _health, include_in_schema=False)
     for service in services:
         for router in service.routers:
@@ -66,22 +76,6 @@ def _health() -> dict[str, bool]:
         return {"healthy": bool(connection.scalar(select(true())))}
 
 
-@dataclass
-class _BodyLimit:
-    """Starlette's own limit answers in plain text, not with problem details."""
-
-    app: ASGIApp
-    limits: Mapping[str, int]
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        limit, received = self.limits.get(scope.get("path", ""), DEFAULT_BODY_LIMIT), 0
-
-        async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if max(received, int(Headers(scope=scope).get("content-length", 0))) > limit:
-                raise HTTPException(413, f"the body is larger than the limit of {limit // MEGABYTE} MiB")
-            return message
-
-        await self.app(scope, receive_within_limit if scope["type"] == "http" else receive, send)
+@_internal.get(METRICS_PATH.removeprefix(_internal.prefix))
+def own_metrics() -> dict[str, str]:
+    return {"process": f"{socket.gethostname()}:{os.getpid()}", "text": generate_latest().decode()}

@@ -31,14 +31,13 @@ class Conditional:
                 shared = "authorization" not in asked and scope["path"].startswith("/v1/")
                 headers.setdefault("cache-control", WITHOUT_KEY if shared else WITH_KEY)
                 headers.add_vary_header("Accept, Authorization")
-                # A stream's content is not known in time.
-                if "content-length" in headers and "etag" not in headers:
+                # A stream or a file comes in pieces.
+                if "content-length" in headers and "accept-ranges" not in headers:
                     start = message
                     return
             if start:
-                tag = etag_of(message["body"])
                 headers = MutableHeaders(scope=start)
-                headers["etag"] = tag
+                tag = headers["etag"] = headers.get("etag") or etag_of(message["body"])
                 if tag in (known := asked.get("if-none-match", "")) or known == "*":
                     start["status"], message["body"] = HTTPStatus.NOT_MODIFIED, b""
                     del headers["content-length"]

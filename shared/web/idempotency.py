@@ -18,6 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from shared.storage.database import transaction
 from shared.storage.keys import caller_with
 from shared.storage.tables import idempotent_replies as replies
+from shared.web.auth import bearer_of
 from shared.web.problems import problem
 
 HEADER = "Idempotency-Key"
@@ -83,9 +84,7 @@ class Idempotent:
             body = await request.body()
         except HTTPException as error:
             return await problem(error.status_code, error.detail)(scope, receive, send)
-        claim = _Claim(
-            request.headers.get("authorization", "").partition(" ")[2].strip(), scope["path"], given
-        )
+        claim = _Claim(bearer_of(request), scope["path"], given)
         taken = await run_in_threadpool(claim.take, scope["query_string"] + b"\n" + body)
         if isinstance(taken, Response):
             return await taken(scope, receive, send)

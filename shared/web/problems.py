@@ -19,6 +19,7 @@ from shared.errors import (
     NotFoundError,
     UnavailableError,
 )
+from shared.web.limits import DISK_FULL
 
 MEDIA_TYPE = "application/problem+json"
 MAX_ERRORS = 20
@@ -69,6 +70,8 @@ def render_errors(app: FastAPI) -> None:
     @app.exception_handler(exc.TimeoutError)
     @app.exception_handler(psycopg.OperationalError)
     def no_database(request: Request, error: Exception) -> Response:
+        if isinstance(getattr(error, "orig", error), psycopg.errors.DiskFull):
+            return problem(507, DISK_FULL)
         return problem(
             503, "the database could not complete the request; send it again", {"Retry-After": "5"}
         )
