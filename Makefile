@@ -6,7 +6,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip --quiet --disable-pip-version-check
 TORCH_PIN := $(shell grep '^torch==' requirements.lock)
 
-.PHONY: install demo test lint lock
+.PHONY: install demo test lint bench lock
 
 install: .venv/installed
 
@@ -14,13 +14,24 @@ demo: install
 	$(BIN)/hazecast up --demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadgroup
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# About an hour. It needs wrk and 8 GB of free disk. READINGS names real files for the model benchmarks.
+bench: install
+	$(BIN)/python -m benchmarks.serving
+	$(BIN)/python -m benchmarks.converting
+	$(BIN)/python -m benchmarks.workers
+	$(BIN)/python -m benchmarks.scale 200 2000
+ifdef READINGS
+	$(BIN)/python -m benchmarks.decomposition $(READINGS)
+	$(BIN)/python -m benchmarks.search $(firstword $(READINGS))
+endif
 
 # The secrets of docker-compose.yml.
 .env:

@@ -1,4 +1,4 @@
-"""A backup is a ZIP file of every table as CSV, so it restores into any PostgreSQL, with TimescaleDB or not."""
+"""A backup is a ZIP file of every table as CSV, so it restores with TimescaleDB or without."""
 
 import os
 import zlib
@@ -55,7 +55,7 @@ def back_up(engine: Engine, path: Path) -> Manifest:
                 with (
                     BufferedWriter(
                         archive.open(f"{table.name}.csv", "w", force_zip64=True), _CHUNK
-                    ) as member,  # type: ignore[type-var]
+                    ) as member,
                     cursor.copy(f"COPY ({query}) TO STDOUT (FORMAT csv, HEADER)") as copy,
                 ):
                     member.writelines(copy)

@@ -20,3 +20,11 @@ def reference_folder():
     if not (folder / "data").is_dir():
         pytest.skip("the reference data is not in ../shared")
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests of a shared platform run in one process, so that it starts once."""
+    for item in items:
+        if {"platform", "city"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group("shared"))

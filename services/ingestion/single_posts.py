@@ -17,7 +17,7 @@ from shared.storage.keys import Caller
 MAX_BYTES = 2**13
 MAX_GROUP = 1000
 
-_TIME = r"^2[01][0-9]{2}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,6})?)?(Z|[+-](0[0-9]|1[0-3]):[0-5][0-9])$"
+_TIME = r"(?-u)^2[01]\d\d-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-](0\d|1[0-3]):[0-5]\d)$"
 _FIELDS: dict[str, Any] = {
     "station": Id,
     "time": Annotated[str, StringConstraints(pattern=_TIME), AfterValidator(parse_time)],

@@ -56,7 +56,7 @@ count_request = _Rates()
 
 
 class Turns:
-    """A dependency for routes that need much memory or time: a few run, some wait, and the rest are refused."""
+    """For routes that need much memory or time: a few run, some wait, and the rest are refused."""
 
     def __init__(self, running: int, waiting: int):
         self._running, self._room = asyncio.Semaphore(running), running + waiting

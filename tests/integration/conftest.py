@@ -35,6 +35,7 @@ def city(tmp_path_factory):
         "stale_after_hours": "48",
         "webhook_allow": "127.0.0.1/32",
         "public_networks": "portal",
+        "public_rate_limit": "40",
         "cors_origins": "https://city.example",
     }
     with running(tmp_path_factory.mktemp("city"), **settings) as started:

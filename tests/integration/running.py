@@ -15,6 +15,7 @@ from hazecast.launcher.supervisor import free_ports
 from shared.readings.hourly import hour_of
 from shared.readings.synthetic import synthetic_city
 from shared.readings.table import to_csv
+from shared.storage.generation import LAG_SECONDS
 from tests.commands import COMMAND, environment, hazecast
 
 ADMIN_KEY = "test-admin-key"
@@ -97,6 +98,7 @@ class Platform:
     def settle(self):
         """Wait until the events that are due have been handled."""
         eventually(lambda: not self.sql("SELECT FROM outbox WHERE due_at <= now()"))
+        time.sleep(LAG_SECONDS)
 
     def submit(self, network, **options):
         reply = self.admin.post("/v1/training-jobs", json={"network": network, "budget": "quick"} | options)
@@ -126,7 +128,7 @@ class Platform:
 
 
 @contextmanager
-def running(folder, *flags, stop_signal=signal.SIGTERM, **settings):
+def running(folder, *flags, stop_signal=signal.SIGTERM, survives=True, **settings):
     """On leaving, it must stop cleanly and leave no process behind."""
     (port,) = free_ports(1)
     command = [*COMMAND, "up", f"--data-dir={folder / 'data'}", f"--port={port}", "--workers=2", *flags]
@@ -143,7 +145,7 @@ def running(folder, *flags, stop_signal=signal.SIGTERM, **settings):
             children = process.children(recursive=True)
             process.send_signal(stop_signal)
         code = process.wait(90)
-    if stop_signal != signal.SIGKILL:
+    if survives and stop_signal != signal.SIGKILL:
         assert code == 0
         eventually(lambda: not any(map(is_alive, children)), 10)
 

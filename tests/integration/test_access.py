@@ -3,7 +3,7 @@ import re
 import httpx
 import pytest
 
-from tests.integration.running import ADMIN_KEY, PLACE, problem
+from tests.integration.running import ADMIN_KEY, PLACE, eventually, problem
 
 WITH_THEIR_OWN_TOKEN = ("/v1/push", "/v1/sign-in")
 INGESTING = ("readings", "weather", "inputs", "imports", "imports/stations")
@@ -45,49 +45,80 @@ def test_a_reader_changes_nothing_and_an_ingester_only_posts(platform, routes):
         assert (ingester.request(method, path).status_code != 403) == may_ingest, path
 
 
-def test_a_key_for_one_network_sees_no_other(platform, network):
+def test_a_key_for_one_network_reaches_nothing_of_another_by_any_route(platform, network):
     (site,), _ = platform.add_city(network, stations=1)
-    job = platform.ended(platform.submit(network, model="persistence"))
-    platform.forecast(site.id)
-    outsider = platform.client_with("admin", platform.add_station(f"{network}-outside"))
-    attempts = [
-        outsider.get(f"/v1/stations/{site.id}"),
-        outsider.get(f"/v1/forecasts/{site.id}"),
-        outsider.get("/v1/readings", params={"station": site.id}),
-        outsider.get("/v1/aqi", params={"station": site.id}),
-        outsider.get(f"/v1/models/{job['version']}"),
-        outsider.get(f"/v1/models/{job['version']}/explanation"),
-        outsider.get(f"/v1/training-jobs/{job['id']}/trials"),
-        outsider.post("/v1/analyses/grey-relational", json={"station": site.id}),
-        outsider.post("/v1/decompositions", json={"method": "emd", "station": site.id, "variable": "pm25"}),
-        outsider.post("/v1/training-jobs", json={"network": network}),
-        outsider.post("/v1/keys", json={"name": "x", "role": "read", "network": network}),
-        outsider.put("/v1/stations/planted", json=PLACE | {"network": network}),
-        outsider.delete("/v1/keys/1"),
-        outsider.get(f"/v1/forecasts/{site.id}/days"),
-        outsider.get(f"/v1/forecasts/{site.id}/history"),
-        outsider.get(f"/v1/models/{job['version']}/file"),
-        outsider.post(f"/v1/models/{job['version']}/promote"),
-        *(
-            outsider.get(f"/v1/{path}?network={network}")
-            for path in ("forecasts", "verification", "weather", "inputs")
-        ),
-        *(
-            outsider.post(f"/v1/{path}?network={network}")
-            for path in ("models/rollback", "weather", "inputs")
-        ),
-    ]
-    for reply in attempts:
-        assert "unknown" in problem(reply, 404)
-    problem(
-        outsider.get("/v1/point-forecast", params=site.model_dump(include={"latitude", "longitude"})), 404
+    job, own = platform.ended(platform.submit(network, model="persistence")), {"station": site.id}
+    span = {"variable": "pm25", "from": "2024-01-01T00:00Z", "to": "2024-01-02T00:00Z", "valid": True}
+
+    def made(path, **body):
+        return platform.admin.post(f"/v1/{path}", json=body).raise_for_status().json()["id"]
+
+    rule = made("alert-rules", variable="pm25", threshold=0, **own)
+    ((alert, identifier),) = eventually(
+        lambda: platform.sql(
+            "SELECT episode, identifier FROM cap_messages JOIN alert_episodes e ON e.id = episode WHERE "
+            "rule = %s",
+            rule,
+        )
     )
-    problem(outsider.put(f"/v1/stations/{site.id}", json=PLACE), 409)
-    problem(
-        outsider.post("/v1/readings", json={"station": site.id, "time": "2024-01-01T00:00Z", "pm25": 1}), 422
+    ((endpoint,),) = platform.sql(
+        "INSERT INTO endpoints (network, url, secret, enabled) VALUES (%s, 'http://127.0.0.1:1', 'x', "
+        "false) RETURNING id",
+        network,
     )
-    for path in ("models", "training-jobs", "stations", "networks", "keys"):
-        assert f'"{network}"' not in outsider.get(f"/v1/{path}").text
+    names = own | {
+        "network": network,
+        "version": job["version"],
+        "job_id": job["id"],
+        "rule_id": rule,
+        "alert_id": alert,
+        "identifier": identifier,
+        "endpoint_id": endpoint,
+        "delivery_id": 1,
+        "name": "traffic",
+        "key_id": made("keys", name="x", role="read", network=network),
+        "device": made("devices", kind="airgradient", **own),
+        "overruling": made("overrulings", **own, **span),
+    }
+    row = own | {"time": "2024-01-01T00:00Z"}
+    bodies = {
+        "/v1/keys": {"name": "x", "role": "read", "network": network},
+        "/v1/networks/{network}": {"standard": "eea-2024"},
+        "/v1/stations/{station}": PLACE,
+        "/v1/stations/{station}/calibrations": {"reference": site.id},
+        "/v1/readings": row | {"pm25": 1},
+        "/v1/imports": row | {"pm25": 1},
+        "/v1/imports/stations": [{"id": site.id, "latitude": 1, "longitude": 1}],
+        "/v1/weather": row | {"temperature": 1},
+        "/v1/inputs/{name}": {"kind": "past"},
+        "/v1/devices": own | {"kind": "airgradient"},
+        "/v1/openaq": {"latitude": 1, "longitude": 1},
+        "/v1/overrulings": own | span,
+        "/v1/analyses/grey-relational": own,
+        "/v1/decompositions": own | {"method": "emd", "variable": "pm25"},
+        "/v1/training-jobs": {"network": network},
+        "/v1/alert-rules": own | {"variable": "silent"},
+        "/v1/alert-rules/replay": own | {"variable": "pm25", "threshold": 1},
+        "/v1/endpoints": {"network": network, "webhook": "http://127.0.0.1:1"},
+        "/v1/endpoints/{endpoint_id}": {"enabled": False},
+    }
+    outsider = platform.client_with("admin", platform.add_station(f"outside-{network[7:]}"))
+    for path, methods in platform.get("/openapi.json")["paths"].items():
+        for method, operation in (
+            methods.items() if not path.startswith((*WITH_THEIR_OWN_TOKEN, "/readyz")) else ()
+        ):
+            wanted = {each["name"] for each in operation.get("parameters", []) if each["in"] == "query"}
+            given = own | {"network": network} | site.model_dump(include={"latitude", "longitude"})
+            query, body = {name: given[name] for name in wanted & given.keys()}, bodies.get(path, {})
+            reply = outsider.request(
+                method, path.format(**names), params=query, json=None if method == "get" else body
+            )
+            if reply.is_success:
+                assert (method, "{" in path, network in reply.text) == ("get", False, False), path
+            else:
+                assert reply.status_code in (403, 404, 409, 422), path
+                assert reply.status_code != 422 or "Field required" not in reply.text, (path, reply.text)
+    problem(outsider.put("/v1/stations/planted", json=PLACE | {"network": network}), 404)
 
 
 def test_keys_are_stored_hashed_and_can_be_revoked(platform):

@@ -58,7 +58,7 @@ def test_a_new_user_goes_from_an_empty_install_to_a_forecast_and_a_rule(tmp_path
         visit(page, "Overview")
         page.get_by_role("slider").press("End")
         expect(page.get_by_text("Forecast 72 h ahead")).to_be_visible()
-        served = platform.forecast("default-1")
+        served = platform.forecast("synthetic-1")
         expect(page.get_by_role("row", name=MARKUP)).to_contain_text(str(served["hours"][-1]["aqi"]["value"]))
         page.get_by_role("link", name=MARKUP).last.click()
         expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
@@ -143,8 +143,8 @@ def test_a_report_stands_alone_and_is_the_same_from_a_file_and_from_the_server(p
         settled(page)
         assert (page.get_by_role("heading", name="Through the day").count() > 1, page.faults) == (True, [])
 
-    thinned = platform.get("/v1/series", station="default-1", points=50)
+    thinned = platform.get("/v1/series", station="synthetic-1", points=50)
     values = [
-        row["pm25"] for row in platform.get("/v1/readings", station="default-1")["items"] if row["pm25"]
+        row["pm25"] for row in platform.get("/v1/readings", station="synthetic-1")["items"] if row["pm25"]
     ]
     assert (len(thinned["mean"]) <= 50, max(filter(None, thinned["high"]))) == (True, max(values))
