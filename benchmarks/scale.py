@@ -1,5 +1,6 @@
 """A synthetic country: import a year, train, issue an hour's forecasts, and time the routes."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -66,7 +67,7 @@ def measure(bench: Bench, stations: int, days: int) -> dict[str, float]:
         counted = "SELECT count(*) FROM forecasts WHERE live AND origin = %s"
         wait_until(lambda: database.execute(counted, [newest["time"][0]]).fetchall() == [(stations,)])
 
-    steps = {
+    steps: dict[str, Callable[[], None]] = {
         "import": partial(
             bench.command,
             "import",

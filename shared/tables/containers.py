@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from io import BufferedReader, BytesIO, RawIOBase, StringIO, TextIOWrapper
+from io import SEEK_END, BufferedReader, BytesIO, RawIOBase, StringIO, TextIOWrapper
 from pathlib import PurePosixPath
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
@@ -21,6 +21,8 @@ from shared.tables.documents import read_document
 MAX_UNPACKED = 16 * 2**30
 # JSON and workbooks cannot be read a piece at a time.
 MAX_WHOLE = 64 * 2**20
+# Readings pack to a tenth or a twentieth.
+MAX_RATIO = 200
 MAX_DEPTH = 3
 MAX_MEMBERS = 5000
 PARQUET_ROWS = 200_000
@@ -45,7 +47,7 @@ def read_blocks(file: IO[bytes], recogniser: Recogniser[Plan], depth: int = 0) -
     opening = file.read(200)
     file.seek(0)
     if opening.startswith(b"\x1f\x8b"):
-        yield from read_blocks(BufferedReader(_Limited(gzip.GzipFile(fileobj=file))), recogniser, depth + 1)
+        yield from read_blocks(BufferedReader(_Limited(file)), recogniser, depth + 1)
     elif opening.startswith(b"PK\x03\x04"):
         # A zip file is read from its end, which is slow inside another archive.
         yield from _zipped(BytesIO(_whole(file)) if depth else file, recogniser, depth)
@@ -77,9 +79,16 @@ def _whole(file: IO[bytes]) -> bytes:
     return data
 
 
+def _require_modest(packed: int, unpacked: int) -> None:
+    if unpacked > min(max(MAX_RATIO * packed, MAX_WHOLE), MAX_UNPACKED):
+        raise LimitError(
+            f"it unpacks to more than the limit of {MAX_UNPACKED >> 30} GiB, or {MAX_RATIO} times its size"
+        )
+
+
 class _Limited(RawIOBase):
-    def __init__(self, unpacked: gzip.GzipFile):
-        self.unpacked = unpacked
+    def __init__(self, packed: IO[bytes]):
+        self.packed, self.unpacked = packed, gzip.GzipFile(fileobj=packed)
 
     def readable(self) -> bool:
         return True
@@ -90,19 +99,22 @@ class _Limited(RawIOBase):
     def seek(self, offset: int, whence: int = 0) -> int:
         return self.unpacked.seek(offset, whence)
 
+    def tell(self) -> int:
+        return self.unpacked.tell()
+
     def readinto(self, buffer: Any) -> int:
-        if self.unpacked.tell() > MAX_UNPACKED:
-            raise LimitError(f"it unpacks to more than the limit of {MAX_UNPACKED >> 30} GiB")
+        _require_modest(self.packed.tell(), self.unpacked.tell())
         return self.unpacked.readinto(buffer)
 
 
 def _zipped(file: IO[bytes], recogniser: Recogniser[Plan], depth: int) -> Iterator[Block[Plan]]:
     with ZipFile(file) as archive:
         members = archive.infolist()
-        if len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > MAX_UNPACKED:
-            raise LimitError(
-                f"the archive is past the limit of {MAX_MEMBERS:,} files or {MAX_UNPACKED >> 30} GiB"
-            )
+        if len(members) > MAX_MEMBERS:
+            raise LimitError(f"the archive has more than the limit of {MAX_MEMBERS:,} files")
+        _require_modest(file.seek(0, SEEK_END), sum(member.file_size for member in members))
+        if any(member.header_offset < 0 for member in members):
+            raise BadZipFile("a part of the archive is missing")
         if any(member.flag_bits & 1 for member in members):
             raise InputError("the archive needs a password; unpack it first")
         if "xl/workbook.xml" in archive.namelist():

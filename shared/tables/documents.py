@@ -10,9 +10,15 @@ from shared.tables.blocks import Block, Header, Plan, Recogniser, numbered
 
 MAX_CELLS = 20_000_000
 MAX_KEYS = 1000
+MAX_ROWS = 2_000_000
 
 
 def read_document(data: bytes, recogniser: Recogniser[Plan]) -> Block[Plan]:
+    # Counted before parsing, which takes some thirty times the memory for each.
+    if data.count(b"{") + data.count(b"[") > MAX_ROWS or data.count(b",") > MAX_CELLS // 2:
+        raise LimitError(
+            f"it is past the limit of {MAX_ROWS:,} objects or {MAX_CELLS // 2:,} values; use CSV"
+        )
     try:
         # NaN is not JSON, but Python writes it; it should cost one row, not the batch.
         document = from_json(data.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=True)
@@ -24,6 +30,8 @@ def read_document(data: bytes, recogniser: Recogniser[Plan]) -> Block[Plan]:
         outer = {name: value for name, value in document.items() if not isinstance(value, dict | list)}
     if not rows:
         raise InputError("there are no rows")
+    if len(rows) > MAX_ROWS:
+        raise LimitError(f"it has more than the limit of {MAX_ROWS:,} rows; use CSV")
     objects = [outer | _flat(row) if isinstance(row, dict) else {} for row in rows]
     keys = list(dict.fromkeys(key for row in objects for key in row))
     if len(keys) > MAX_KEYS or len(keys) * len(rows) > MAX_CELLS:
