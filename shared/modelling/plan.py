@@ -77,6 +77,7 @@ def best(outcomes: Sequence[Outcome]) -> int:
 def _finalists(options: TrainingOptions, budget: Budget) -> Steps[list[Trial]]:
     name = options.model
     recipe = yield from _prepare(name, options.recipe_for(name), options, budget)
+    budget = _shared(budget, recipe) if _chooses_form(options) else budget
     # Short trials can mislead, so what they found is fitted in full beside the usual settings.
     choices: list[tuple[Settings, ...]] = [(budget.settings_for(recipe),)]
     if _is_searched(options):
@@ -151,10 +152,26 @@ def _prepare(name: ModelName, recipe: Recipe, options: TrainingOptions, budget: 
             return usual.but(stage="vmd", recipe=tuned, probe=options.tune_vmd)
 
         recipe = (yield from run_search(_sparrows(spaces.VMD_SPACE, options, budget), probe_at)).recipe
-    if name in FORM_BY_VALIDATION and options.form is None:
+    if _chooses_form(options):
         forms = [recipe.but(form="per-mode"), recipe.but(form="channels")]
-        recipe = forms[best((yield [usual.but(recipe=form) for form in forms]))]
+        recipe = forms[
+            best((yield [usual.but(recipe=form, schedule=_shared(budget, form).trial) for form in forms]))
+        ]
     return recipe
+
+
+def _chooses_form(options: TrainingOptions) -> bool:
+    return options.model in FORM_BY_VALIDATION and options.form is None
+
+
+def _shared(budget: Budget, recipe: Recipe) -> Budget:
+    """The networks of a form share its examples, so that a job takes as long whichever form wins."""
+    networks = 1 if budget.tune_each_component else len(recipe.components)
+    trial, final = (
+        each.but(examples_per_epoch=each.examples_per_epoch // networks)
+        for each in (budget.trial, budget.final)
+    )
+    return budget.but(trial=trial, final=final)
 
 
 def _sparrows(space: spaces.Space, options: TrainingOptions, budget: Budget) -> Search:
