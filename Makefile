@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# ONNX Runtime has no build for a later Python.
+PYTHON ?= python$(shell cat .python-version)
 # cpu, or cuda for a machine with an NVIDIA GPU
 TORCH ?= cpu
 
@@ -40,7 +41,7 @@ endif
 
 # Needs uv. The GPU libraries are left out: torch pins its own.
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+	uv pip compile --quiet --upgrade --python $(PYTHON) --all-extras --no-header --no-annotate \
 		pyproject.toml --output-file requirements.lock
 	grep -Ev '^(nvidia-|cuda-|triton)' requirements.lock > requirements.tmp
 	mv requirements.tmp requirements.lock
@@ -48,9 +49,9 @@ lock:
 .venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
 ifeq ($(TORCH)-$(shell uname -s),cpu-Linux)
-# The default Linux build of torch brings 3 GB of GPU libraries. Look in pip's own sources first.
-	$(PIP) install --no-deps '$(TORCH_PIN)+cpu' 2>/dev/null || \
-		$(PIP) install --no-deps '$(TORCH_PIN)+cpu' --index-url https://download.pytorch.org/whl/cpu
+# The default Linux build of torch brings 3 GB of GPU libraries. It works too, if this one is out of reach.
+	$(PIP) install --no-deps --retries 0 --timeout 15 --index-url https://download.pytorch.org/whl/cpu \
+		'$(TORCH_PIN)+cpu' 2>/dev/null || echo "Installing the default build of torch"
 endif
 	$(PIP) install --requirement requirements.lock
 	$(PIP) install --no-deps --editable .

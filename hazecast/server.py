@@ -21,7 +21,7 @@ def call(method: str, path: str, **options: Any) -> Any:
     return connect().call(method, path, **options)
 
 
-def put_stations(client: Client, stations: Iterable["Station"], network: str | None = None) -> None:
+def put_stations(client: Client, stations: Iterable[Station], network: str | None = None) -> None:
     for station in stations:
         details = station.model_dump(mode="json", exclude={"id"}, exclude_unset=True)
         client.put_station(station.id, **details | ({"network": network} if network else {}))

@@ -1,7 +1,7 @@
 """Arrays with a JSON header as bytes, for HTTP bodies and database rows. Reading them runs no code."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ MEDIA_TYPE = "application/vnd.safetensors"
 _HEADER = "header.json"
 
 Arrays = dict[str, NDArray[Any]]
-Header = TypeVar("Header", bound=BaseModel)
 
 
 def pack(header: BaseModel, arrays: Mapping[str, NDArray[Any]]) -> bytes:
@@ -22,7 +21,7 @@ def pack(header: BaseModel, arrays: Mapping[str, NDArray[Any]]) -> bytes:
     )
 
 
-def unpack(data: bytes, header_type: type[Header]) -> tuple[Header, Arrays]:
+def unpack[Header: BaseModel](data: bytes, header_type: type[Header]) -> tuple[Header, Arrays]:
     arrays = safetensors.load(data)
     return header_type.model_validate_json(arrays.pop(_HEADER).tobytes()), arrays
 

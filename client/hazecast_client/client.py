@@ -20,20 +20,20 @@ _INTEGERS = ("version", "lead", "aqi_value", "aqi_q10", "aqi_q90")
 
 
 class Client(Transport):
-    def stations(self, network: str | None = None) -> "pl.DataFrame":
+    def stations(self, network: str | None = None) -> pl.DataFrame:
         return _frame(self.items("/v1/stations", network=network))
 
-    def readings(self, station: str, start: Time = None, end: Time = None) -> "pl.DataFrame":
+    def readings(self, station: str, start: Time = None, end: Time = None) -> pl.DataFrame:
         """Hourly, without flagged values. Pollutants are in µg/m³."""
         return self._csv("/v1/readings", {"station": station, "from": start, "to": end})
 
     def aqi(
         self, station: str, start: Time = None, end: Time = None, standard: str | None = None
-    ) -> "pl.DataFrame":
+    ) -> pl.DataFrame:
         query = {"station": station, "from": start, "to": end, "standard": standard, "limit": 10_000}
         return _frame(self.items("/v1/aqi", **query))
 
-    def current(self, network: str | None = None, standard: str | None = None) -> "pl.DataFrame":
+    def current(self, network: str | None = None, standard: str | None = None) -> pl.DataFrame:
         """Each station's newest hour."""
         return _frame(
             {name: item[name] for name in ("station", "time", "stale")}
@@ -42,24 +42,24 @@ class Client(Transport):
             for item in self.items("/v1/current", network=network, standard=standard)
         )
 
-    def forecasts(self, network: str | None = None, standard: str | None = None) -> "pl.DataFrame":
+    def forecasts(self, network: str | None = None, standard: str | None = None) -> pl.DataFrame:
         """A row for each station and hour, with columns such as `pm25_q50`, `aqi_value` and `stale`."""
         return self._csv("/v1/forecasts", {"network": network, "standard": standard})
 
-    def forecast(self, station: str, standard: str | None = None) -> "pl.DataFrame":
+    def forecast(self, station: str, standard: str | None = None) -> pl.DataFrame:
         return self._csv(f"/v1/forecasts/{quote(station, safe='')}", {"standard": standard})
 
-    def alerts(self, network: str | None = None, state: str | None = "open") -> "pl.DataFrame":
+    def alerts(self, network: str | None = None, state: str | None = "open") -> pl.DataFrame:
         return _frame(self.items("/v1/alerts", network=network, state=state))
 
     def put_station(self, station: str, **details: object) -> Any:
         return self.call("PUT", f"/v1/stations/{quote(station, safe='')}", json=details)
 
-    def post_readings(self, rows: "pl.DataFrame") -> "pl.DataFrame":
+    def post_readings(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Returns the rows that were refused, each with its `fault`."""
         return rows.with_columns(self.post_rows("/v1/readings", rows)).drop_nulls("fault")
 
-    def post_rows(self, path: str, rows: "pl.DataFrame", **query: str | None) -> "pl.Series":
+    def post_rows(self, path: str, rows: pl.DataFrame, **query: str | None) -> pl.Series:
         """Returns why each row was refused, and null for those that were not."""
         import polars as pl
 
@@ -93,7 +93,7 @@ class Client(Transport):
         report(1)
         return job
 
-    def _csv(self, path: str, query: Mapping[str, object]) -> "pl.DataFrame":
+    def _csv(self, path: str, query: Mapping[str, object]) -> pl.DataFrame:
         import polars as pl
 
         if not (content := self.send("GET", path, params=query, headers={"Accept": "text/csv"}).content):
@@ -111,13 +111,13 @@ class Client(Transport):
         )
 
 
-def _frame(items: Iterable[Mapping[str, Any]]) -> "pl.DataFrame":
+def _frame(items: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
     import polars as pl
 
     return _with_times(pl.DataFrame(list(items), infer_schema_length=None))
 
 
-def _with_times(frame: "pl.DataFrame") -> "pl.DataFrame":
+def _with_times(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(
         frame[name].cast(str).str.to_datetime("%+", time_zone="UTC")
         for name in _TIMES

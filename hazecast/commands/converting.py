@@ -45,7 +45,7 @@ Mapping = Annotated[
 DryRun = Annotated[bool, Option("--dry-run", help="Only show what is understood.")]
 
 
-def file_options(mapping: Path | None, **given: Any) -> "FileOptions":
+def file_options(mapping: Path | None, **given: Any) -> FileOptions:
     from pydantic import ValidationError
 
     from shared.layouts.options import FileOptions

@@ -80,7 +80,7 @@ def import_(
 def _import_readings(
     client: Client,
     path: Path,
-    options: "FileOptions",
+    options: FileOptions,
     network: str | None,
     listed: set[str],
     *,
@@ -113,7 +113,7 @@ def _import_readings(
 
 
 def _import_covariates(
-    client: Client, path: Path, parsed: "Parsed", route: str, network: str | None, *, dry_run: bool
+    client: Client, path: Path, parsed: Parsed, route: str, network: str | None, *, dry_run: bool
 ) -> bool:
     sound, rejected = parsed.accepted, parsed.rejected
     if not dry_run:

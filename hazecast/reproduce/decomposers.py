@@ -34,7 +34,7 @@ class WholeSeries:
     first_hour: int = 0  # of the cube that requests refer to
 
     @classmethod
-    def of(cls, series: Singles, spec: DecompositionSpec) -> "WholeSeries":
+    def of(cls, series: Singles, spec: DecompositionSpec) -> WholeSeries:
         hours = series[:, WINDOW:]
         components = decompose_windows(hours, spec, keep=hours.shape[1], threads=1)
         return cls(np.pad(components, ((0, 0), (0, 0), (WINDOW, 0)), "edge"))

@@ -68,7 +68,7 @@ class Experiment:
     repeats: int = 0  # further fits from other seeds
     scores_training: bool = False
 
-    def ways(self) -> list["Experiment"]:
+    def ways(self) -> list[Experiment]:
         """A decomposition model is trained twice: on the whole series' modes, and causally."""
         return [replace(self, leaking=True), self] if self.recipe.decomposition else [self]
 

@@ -22,7 +22,7 @@ _REFUSED_OPTIONS = ("template", "pgp", "wkd", "attach", "redirect", "retry", "wa
 _INERT = str.maketrans("@<>[]", "\uff20\uff1c\uff1e\uff3b\uff3d")
 
 
-def _notifier(url: str) -> "Apprise":
+def _notifier(url: str) -> Apprise:
     from apprise import Apprise, AppriseAsset
 
     if url.partition("://")[0] not in SCHEMES:

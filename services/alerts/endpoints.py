@@ -38,7 +38,7 @@ class Message(NamedTuple):
     body: str
 
     @classmethod
-    def of(cls, kind: str, data: object) -> "Message":
+    def of(cls, kind: str, data: object) -> Message:
         body = {"type": kind, "timestamp": datetime.now(UTC), "data": data}
         return cls(f"msg_{uuid4().hex}", kind, to_json(body, inf_nan_mode="null").decode())
 

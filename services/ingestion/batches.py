@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from shared.errors import LimitError
 from shared.readings.table import Parsed, Rejection
-from shared.tables.blocks import Block, Plan, Recogniser
+from shared.tables.blocks import Block, Recogniser, Understanding
 from shared.tables.containers import read_text
 from shared.tables.documents import read_document
 from shared.web.limits import MEGABYTE, require_space
@@ -32,7 +32,7 @@ class Rows:
     body: bytes
     is_csv: bool
 
-    def blocks(self, recogniser: Recogniser[Plan]) -> Iterator[Block[Plan]]:
+    def blocks[Plan: Understanding](self, recogniser: Recogniser[Plan]) -> Iterator[Block[Plan]]:
         count = 0
         for block in (
             read_text(BytesIO(self.body), recogniser)

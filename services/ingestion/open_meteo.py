@@ -66,7 +66,7 @@ def _fetch(url: str, place: Place, window: dict[str, int] | dict[str, str]) -> p
     try:
         hourly = pl.DataFrame(_Reply.model_validate_json(reply.content).hourly).cast(pl.Float64)
         return _as_covariates(hourly.select("time", **NAMES))
-    except (ValidationError, pl.exceptions.PolarsError):
+    except ValidationError, pl.exceptions.PolarsError:
         raise UnavailableError("Open-Meteo's reply broke off or lacks a variable") from None
 
 

@@ -33,7 +33,7 @@ def plain_rows(body: bytes) -> list[Row] | None:
     """Canonical JSON whose every row has a possible value. Gaps are left out."""
     try:
         given = _ROWS.validate_json(body)
-    except (ValidationError, InputError):
+    except ValidationError, InputError:
         return None
     rows = [
         {name: value for name, value in row.items() if value is not None}

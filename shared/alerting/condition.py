@@ -88,7 +88,7 @@ class ConditionRequest(ConditionOptions):
             if getattr(self, name) != ConditionRequest.model_fields[name].default:
                 raise InputError(f"{name}: it does not apply to {subject}")
 
-    def _from_preset(self, standard: Standard) -> "ConditionRequest":
+    def _from_preset(self, standard: Standard) -> ConditionRequest:
         known = presets(standard)
         if not (limit := known.get(self.preset or "")):
             raise InputError(f"preset: {self.preset!r} is none of {', '.join(known)}")

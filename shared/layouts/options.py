@@ -30,7 +30,7 @@ def _pairs(texts: list[str]) -> list[str]:
 def _encoding(name: str) -> str:
     try:
         b" ".decode(name, errors="replace")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise ValueError(f"{name[:40]!r} is not an encoding such as cp1252") from None
     return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
 

@@ -62,7 +62,7 @@ class Dataset:
         return pack(header, {"cube": np.frombuffer(self.cube.to_bytes(), np.uint8)})
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Dataset":
+    def from_bytes(cls, data: bytes) -> Dataset:
         header, arrays = unpack(data, _Header)
         return cls(Cube.from_bytes(arrays["cube"].tobytes()), **dict(header))
 

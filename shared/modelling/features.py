@@ -57,11 +57,11 @@ class Examples(NamedTuple):
     origins: Indices  # (example,) hours of the cube
     stations: Indices  # (example, node) rows of the cube: one station, or all of them for a graph
 
-    def take(self, which: slice | Indices) -> "Examples":
+    def take(self, which: slice | Indices) -> Examples:
         return Examples(self.origins[which], self.stations[which])
 
     @classmethod
-    def at(cls, origins: Indices, stations: int, *, joined: bool) -> "Examples":
+    def at(cls, origins: Indices, stations: int, *, joined: bool) -> Examples:
         """Every station at every origin, ordered by origin and then station."""
         rows = np.tile(np.arange(stations), (len(origins), 1))
         return cls(origins, rows) if joined else cls(np.repeat(origins, stations), rows.reshape(-1, 1))
@@ -87,7 +87,7 @@ class Batch:
     def targets(self) -> int:
         return int(self.modes.shape[3])
 
-    def take(self, which: slice) -> "Batch":
+    def take(self, which: slice) -> Batch:
         return replace(self, **{field.name: getattr(self, field.name)[which] for field in fields(self)[:-1]})
 
 
@@ -132,7 +132,7 @@ class Features:
         self.outside_scale = np.zeros((2, 0))
         self._outside: Outside | None = None
 
-    def with_sources(self, cube: Cube, sources: tuple[Source, ...], scale: Floats | int) -> "Features":
+    def with_sources(self, cube: Cube, sources: tuple[Source, ...], scale: Floats | int) -> Features:
         """`scale` is each source's centre and width, or the hour up to which to fit them."""
         informed, outside = copy(self), Outside(cube, sources)
         if isinstance(scale, int):

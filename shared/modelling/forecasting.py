@@ -38,7 +38,7 @@ def forecast(
     """
     description, targets = model.description, model.description.targets
     first = max(int(origins.min()) + 1 - HISTORY_HOURS, 0)
-    cube, origins = cube.between(first, origins.max() + 1), origins - first
+    cube, origins = cube.between(first, int(origins.max()) + 1), origins - first
     if "aqi" in targets:
         cube = with_aqi(cube, description.standard)
     forecasts = _forecast(model, cube, origins, decomposer)

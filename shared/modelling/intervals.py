@@ -29,7 +29,8 @@ def offsets_from(errors: Singles, reference: Singles, reference_at_large: Single
     ratio = np.divide(own, rival, out=np.ones_like(own), where=rival > 1e-6)
     sizes = np.nan_to_num(_sizes(reference_at_large), nan=-1)
     sizes = np.where(sizes < 0, np.abs(UNCALIBRATED), sizes) * ratio * WIDENING
-    return np.sort(sizes * np.sign(_SIDES), axis=-1)
+    signed: NDArray[np.float64] = sizes * np.sign(_SIDES)
+    return np.sort(signed, axis=-1)
 
 
 def leaning(offsets: Floats) -> Floats:

@@ -98,10 +98,10 @@ class Model:
         return pack(_Header(description=self.description, assessment=self.assessment), self.arrays)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Model":
+    def from_bytes(cls, data: bytes) -> Model:
         try:
             header, arrays = unpack(data, _Header)
-        except (SafetensorError, KeyError, ValidationError):
+        except SafetensorError, KeyError, ValidationError:
             raise InputError("that is not a model of this version of hazecast") from None
         return cls(header.description, header.assessment, arrays)
 

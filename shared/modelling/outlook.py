@@ -50,7 +50,7 @@ class Outlook:
     @classmethod
     def of(
         cls, variables: tuple[str, ...], quantiles: NDArray[np.float32], recent: Floats, standard: StandardId
-    ) -> "Outlook":
+    ) -> Outlook:
         if "aqi" in variables:
             values = half_up(quantiles[:, variables.index("aqi"), _AQI_QUANTILES].astype(np.float64))
             index = Index(values.astype(np.float32), np.zeros((len(values), len(POLLUTANTS)), bool))
@@ -58,7 +58,7 @@ class Outlook:
             index = _index_from_pollutants(variables, quantiles, recent, standard)
         return cls(variables, quantiles, recent, standard, index)
 
-    def in_standard(self, standard: StandardId | None, origin: datetime) -> "Outlook":
+    def in_standard(self, standard: StandardId | None, origin: datetime) -> Outlook:
         if (standard := edition_at(standard or self.standard, origin + HOUR)) == self.standard:
             return self
         if "aqi" in self.variables and not len(self.recent):
@@ -95,7 +95,7 @@ class Outlook:
         return zlib.compress(pack(_Header.model_validate(self, from_attributes=True), arrays), 1)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Outlook":
+    def from_bytes(cls, data: bytes) -> Outlook:
         header, arrays = unpack(zlib.decompress(data), _Header)
         index = Index(arrays["values"], arrays["dominant"])
         return cls(

@@ -34,7 +34,7 @@ def find_sources(cube: Cube, training_hours: int) -> tuple[Source, ...]:
         if name not in WEATHER_ERRORS:
             sources += [Source(name=name)] if past >= MIN_INPUT_HOURS else []
         elif own["is_forecast"].any():
-            measured = (~np.isnan(cube.series(name)[:, :training_hours])).any(axis=0).sum()
+            measured = int((~np.isnan(cube.series(name)[:, :training_hours])).any(axis=0).sum())
             if max(past, measured) >= MIN_SHARE_OF_HOURS * training_hours:
                 # Its own past matches the forecasts' quirks, so that comes first.
                 sources.append(Source(name=name, measured=past < MIN_SHARE_OF_HOURS * training_hours))

@@ -7,7 +7,6 @@ options and those outcomes, so Celery tasks can replay it from stored rows and a
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -21,8 +20,7 @@ from shared.modelling.trials import Outcome, Trial, Wave
 from shared.search.protocol import Points, Search
 from shared.search.sparrow import evaluations, sparrow_search
 
-Result = TypeVar("Result")
-Steps = Generator[list[Trial], list[Outcome], Result]
+type Steps[Result] = Generator[list[Trial], list[Outcome], Result]
 
 MIN_CURVES_FOR_CUTOFFS = 3
 FINAL_SHARE_OF_PROGRESS = 0.3

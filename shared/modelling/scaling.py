@@ -22,7 +22,7 @@ class Scaler:
     width: Floats
 
     @classmethod
-    def fit(cls, training: Cube, style: Style) -> "Scaler":
+    def fit(cls, training: Cube, style: Style) -> Scaler:
         rooted = np.array([style.scaling == "root" and name in _SKEWED for name in training.variables])
         values = _rooted(training.values, rooted).reshape(-1, len(rooted))
         if style.scaling == "min-max":

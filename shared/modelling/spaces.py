@@ -32,7 +32,7 @@ class Space(NamedTuple):
     start: Points
 
     @classmethod
-    def around(cls, *axes: tuple[Axis, float]) -> "Space":
+    def around(cls, *axes: tuple[Axis, float]) -> Space:
         return cls([axis for axis, _ in axes], np.array([axis.coordinate(value) for axis, value in axes]))
 
     def values(self, point: Points) -> list[float]:

@@ -30,7 +30,7 @@ def chunks(examples: Examples) -> list[slice]:
 class Part:
     """The training or the validation examples of one recipe. No label lies at or after hour `before`."""
 
-    bench: "Workbench"
+    bench: Workbench
     recipe: Recipe
     features: Features
     examples: Examples

@@ -12,7 +12,7 @@ from shared.tables.containers import read_blocks
 
 
 class Named(NamedTuple):
-    columns: "Columns"
+    columns: Columns
     header: Header
     names: list[str | None]  # of each heading
     anchor: int

@@ -42,7 +42,7 @@ class Cube:
         stations: Sequence[Station],
         start: datetime | None = None,
         end: datetime | None = None,
-    ) -> "Cube":
+    ) -> Cube:
         """The hours from `start` up to `end`; by default, from the first row to the last."""
         if len({station.hour_offset_minutes for station in stations}) > 1:
             raise InputError("the stations' clock hours begin at different minutes; use one network for each")
@@ -105,17 +105,17 @@ class Cube:
             return np.full(self.values.shape[:2], np.nan)
         return self.values[:, :, self.variables.index(variable)]
 
-    def select(self, variables: Sequence[str]) -> "Cube":
+    def select(self, variables: Sequence[str]) -> Cube:
         values = np.stack([self.series(name) for name in variables], axis=-1)
         return replace(self, variables=tuple(variables), values=values)
 
-    def with_series(self, variable: str, series: NDArray[np.float64]) -> "Cube":
+    def with_series(self, variable: str, series: NDArray[np.float64]) -> Cube:
         return replace(self, variables=(*self.variables, variable), values=np.dstack([self.values, series]))
 
-    def with_covariates(self, covariates: pl.DataFrame) -> "Cube":
+    def with_covariates(self, covariates: pl.DataFrame) -> Cube:
         return replace(self, covariates=covariates).between(0, self.hours)
 
-    def between(self, first: int, end: int) -> "Cube":
+    def between(self, first: int, end: int) -> Cube:
         """Covariates that were issued after these hours are left behind."""
         first, end = max(first, 0), max(end, first, 0)
         known = self.covariates.filter(
@@ -123,12 +123,12 @@ class Cube:
         )
         return replace(self, start=self.time_at(first), values=self.values[:, first:end], covariates=known)
 
-    def during(self, start: datetime | None, end: datetime | None) -> "Cube":
+    def during(self, start: datetime | None, end: datetime | None) -> Cube:
         """The hours that begin from `start` up to `end`."""
         first = -((self.start - start) // HOUR) if start else 0
         return self.between(first, -((self.start - end) // HOUR) if end else self.hours)
 
-    def at_stations(self, rows: Sequence[int]) -> "Cube":
+    def at_stations(self, rows: Sequence[int]) -> Cube:
         return replace(
             self, stations=tuple(self.stations[row] for row in rows), values=self.values[list(rows)]
         )
@@ -139,7 +139,7 @@ class Cube:
         return pack(header, {"values": self.values, "covariates": covariates})
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Cube":
+    def from_bytes(cls, data: bytes) -> Cube:
         header, arrays = unpack(data, _Header)
         covariates = pl.read_ipc(arrays["covariates"].tobytes())
         return cls(header.stations, header.start, header.variables, arrays["values"], covariates)

@@ -54,7 +54,7 @@ class Parsed(NamedTuple):
     def rejected(self) -> list[Rejection]:
         return [Rejection(**row) for row in self.faulty.iter_rows(named=True)]
 
-    def only_stations(self, known: Iterable[str], advice: str) -> "Parsed":
+    def only_stations(self, known: Iterable[str], advice: str) -> Parsed:
         station = pl.col("station")
         unknown = pl.when(~station.is_in(pl.Series(list(known), dtype=pl.String).implode())).then(
             pl.format("station: unknown station '{}'; {}", station.str.head(100), pl.lit(advice))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 Points = NDArray[np.float64]  # (point, dimension)
 Scores = NDArray[np.float64]  # (point,); infinity for a failure
-Search = Generator[Points, Scores, None]
+Search = Generator[Points, Scores]
 
 
 def minimise(search: Search, objective: Callable[[Points], Scores]) -> Scores:

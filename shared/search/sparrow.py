@@ -97,7 +97,7 @@ def _scrounge(
         if moves == "original":
             return random.normal() * hunger
         return leader + random.normal(size=len(point)) * spread * hunger
-    step: Points = random.choice([-1.0, 1.0], len(point)) * np.abs(point - leader)
+    step: Points = random.choice(np.array([-1.0, 1.0]), len(point)) * np.abs(point - leader)
     return leader + (float(step.mean()) if moves == "original" else random.random(len(point)) * step)
 
 

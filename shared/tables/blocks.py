@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import polars as pl
 
@@ -26,11 +26,8 @@ class Understanding(Protocol):
         """Columns that may come as numbers instead of text."""
 
 
-Plan = TypeVar("Plan", bound=Understanding)
-
-
 @dataclass(frozen=True)
-class Recogniser(Generic[Plan]):
+class Recogniser[Plan: Understanding]:
     plan_for: Callable[[Header], Plan | None]
     refusal: str  # when no header is recognised
     row_keys: Collection[str] = ()  # under which a JSON object may hold its rows
@@ -38,7 +35,7 @@ class Recogniser(Generic[Plan]):
 
 
 @dataclass(frozen=True)
-class Block(Generic[Plan]):
+class Block[Plan: Understanding]:
     """`cells` has a column for each heading, named by its place from "0", and three more.
 
     `row` counts from 1, without headers, titles or blank rows. `line` is the line in a text or the row in a

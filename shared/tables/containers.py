@@ -14,7 +14,7 @@ import polars as pl
 
 from shared.errors import InputError, LimitError
 from shared.tables import workbooks
-from shared.tables.blocks import Block, Header, Plan, Recogniser, numbered
+from shared.tables.blocks import Block, Header, Recogniser, Understanding, numbered
 from shared.tables.delimited import read_delimited
 from shared.tables.documents import read_document
 
@@ -40,7 +40,9 @@ def naming(source: object) -> Iterator[None]:
         raise InputError(f"{source}: cannot read it: {error}") from error
 
 
-def read_blocks(file: IO[bytes], recogniser: Recogniser[Plan], depth: int = 0) -> Iterator[Block[Plan]]:
+def read_blocks[Plan: Understanding](
+    file: IO[bytes], recogniser: Recogniser[Plan], depth: int = 0
+) -> Iterator[Block[Plan]]:
     """`file` must be seekable."""
     if depth > MAX_DEPTH:
         raise LimitError(f"archives are nested deeper than the limit of {MAX_DEPTH}")
@@ -61,7 +63,7 @@ def read_blocks(file: IO[bytes], recogniser: Recogniser[Plan], depth: int = 0) -
         yield from read_text(file, recogniser)
 
 
-def read_text(file: IO[bytes], recogniser: Recogniser[Plan]) -> Iterator[Block[Plan]]:
+def read_text[Plan: Understanding](file: IO[bytes], recogniser: Recogniser[Plan]) -> Iterator[Block[Plan]]:
     """A byte that is not in the encoding matters only in a cell that is used, where its mark is refused."""
     text = TextIOWrapper(file, recogniser.encoding, errors="replace")
     try:
@@ -107,7 +109,9 @@ class _Limited(RawIOBase):
         return self.unpacked.readinto(buffer)
 
 
-def _zipped(file: IO[bytes], recogniser: Recogniser[Plan], depth: int) -> Iterator[Block[Plan]]:
+def _zipped[Plan: Understanding](
+    file: IO[bytes], recogniser: Recogniser[Plan], depth: int
+) -> Iterator[Block[Plan]]:
     with ZipFile(file) as archive:
         members = archive.infolist()
         if len(members) > MAX_MEMBERS:
@@ -132,14 +136,14 @@ def _zipped(file: IO[bytes], recogniser: Recogniser[Plan], depth: int) -> Iterat
                         yield replace(block, part=f"{member.filename} {block.part}".strip())
 
 
-def _workbook(file: IO[bytes], recogniser: Recogniser[Plan]) -> Iterator[Block[Plan]]:
+def _workbook[Plan: Understanding](file: IO[bytes], recogniser: Recogniser[Plan]) -> Iterator[Block[Plan]]:
     for name, text in workbooks.sheets(_whole(file)):
         with naming(f"sheet {name!r}"):
             for block in read_delimited(StringIO(text), recogniser):
                 yield replace(block, part=name)
 
 
-def _parquet(file: IO[bytes], recogniser: Recogniser[Plan]) -> Iterator[Block[Plan]]:
+def _parquet[Plan: Understanding](file: IO[bytes], recogniser: Recogniser[Plan]) -> Iterator[Block[Plan]]:
     try:
         table = pl.scan_parquet(file)
         schema = table.collect_schema()

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic, TextIO
+from typing import TextIO
 
 import polars as pl
 
 from shared.errors import InputError, LimitError
-from shared.tables.blocks import Block, Header, Plan, Recogniser, bare
+from shared.tables.blocks import Block, Header, Recogniser, Understanding, bare
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 40
@@ -37,7 +37,7 @@ def _read_line(text: TextIO) -> str:
     return line
 
 
-def read_delimited(text: TextIO, recogniser: Recogniser[Plan]) -> Iterator[Block[Plan]]:
+def read_delimited[Plan: Understanding](text: TextIO, recogniser: Recogniser[Plan]) -> Iterator[Block[Plan]]:
     """A header may come again further down, with other columns and its own titles."""
     table = _find_header(text, recogniser)
     # A later header begins as the first does.
@@ -64,7 +64,7 @@ def read_delimited(text: TextIO, recogniser: Recogniser[Plan]) -> Iterator[Block
     yield from table.blocks("\n".join(last))
 
 
-def _find_header(text: TextIO, recogniser: Recogniser[Plan]) -> "_Table[Plan]":
+def _find_header[Plan: Understanding](text: TextIO, recogniser: Recogniser[Plan]) -> _Table[Plan]:
     above: list[str] = []
     while len(above) <= MAX_TITLE_LINES and (line := _read_line(text)):
         for separator in filter(line.__contains__, SEPARATORS):
@@ -80,7 +80,7 @@ def _find_header(text: TextIO, recogniser: Recogniser[Plan]) -> "_Table[Plan]":
 
 
 @dataclass
-class _Table(Generic[Plan]):
+class _Table[Plan: Understanding]:
     separator: str
     header: Header
     plan: Plan

@@ -6,14 +6,14 @@ import polars as pl
 from pydantic_core import from_json
 
 from shared.errors import InputError, LimitError
-from shared.tables.blocks import Block, Header, Plan, Recogniser, numbered
+from shared.tables.blocks import Block, Header, Recogniser, Understanding, numbered
 
 MAX_CELLS = 20_000_000
 MAX_KEYS = 1000
 MAX_ROWS = 2_000_000
 
 
-def read_document(data: bytes, recogniser: Recogniser[Plan]) -> Block[Plan]:
+def read_document[Plan: Understanding](data: bytes, recogniser: Recogniser[Plan]) -> Block[Plan]:
     # Counted before parsing, which takes some thirty times the memory for each.
     if data.count(b"{") + data.count(b"[") > MAX_ROWS or data.count(b",") > MAX_CELLS // 2:
         raise LimitError(

@@ -40,7 +40,7 @@ def zone_of(name: str) -> timedelta | str:
         return timedelta()
     try:
         pl.Series(dtype=pl.Datetime()).dt.replace_time_zone(ZoneInfo(name).key)
-    except (ZoneInfoNotFoundError, ValueError, OSError, pl.exceptions.PolarsError):
+    except ZoneInfoNotFoundError, ValueError, OSError, pl.exceptions.PolarsError:
         raise InputError(
             f"{name[:60]!r} is neither a zone such as Asia/Shanghai nor an offset such as +08:00"
         ) from None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from fastapi import Response
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -14,7 +14,6 @@ from shared.readings.stations import Id
 from shared.readings.table import parse_time
 from shared.tables.times import YEARS
 
-Item = TypeVar("Item")
 MAX_PAGE = 10_000
 
 
@@ -58,12 +57,12 @@ class HourQuery(Period):
         return max(self.start, self.cursor or self.start)
 
 
-class Page(BaseModel, Generic[Item]):
+class Page[Item](BaseModel):
     items: list[Item]
     next: str | None = Field(description="Pass it as `cursor`, with the same query, for the next page.")
 
 
-def page_of(found: Sequence[Item], limit: int, cursor_of: Callable[[Item], object]) -> Page[Item]:
+def page_of[Item](found: Sequence[Item], limit: int, cursor_of: Callable[[Item], object]) -> Page[Item]:
     """From up to `limit` + 1 items. The cursor names the last one returned."""
     return Page(
         items=list(found[:limit]), next=str(cursor_of(found[limit - 1])) if len(found) > limit else None
