@@ -1,6 +1,7 @@
 """From a median to quantiles. Bounds lie a calibrated number of spreads from it, on the learner's scale."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shared.modelling.model import QUANTILES
 from shared.modelling.recipes import ByLead
