@@ -4,7 +4,7 @@ PYTHON ?= python$(shell cat .python-version)
 TORCH ?= cpu
 
 BIN := .venv/bin
-PIP := $(BIN)/pip --quiet --disable-pip-version-check
+INSTALL := $(BIN)/uv pip install --quiet --system-certs --compile-bytecode --python $(BIN)/python
 TORCH_PIN := $(shell grep '^torch==' requirements.lock)
 
 .PHONY: install demo test lint bench lock
@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/hazecast up --demo
 
 test: install
-	$(BIN)/pytest --numprocesses=2 --dist=loadgroup
+	$(BIN)/pytest --numprocesses=3 --dist=loadgroup
 
 lint: install
 	$(BIN)/ruff check .
@@ -39,20 +39,22 @@ endif
 	umask 077; for name in POSTGRES_PASSWORD REDIS_PASSWORD HAZECAST_SERVICE_TOKEN HAZECAST_ADMIN_KEY; do \
 		echo "$$name=$$($(PYTHON) -c 'import secrets; print(secrets.token_hex(24))')"; done > $@
 
-# Needs uv. The GPU libraries are left out: torch pins its own.
-lock:
-	uv pip compile --quiet --upgrade --python $(PYTHON) --all-extras --no-header --no-annotate \
-		pyproject.toml --output-file requirements.lock
-	grep -Ev '^(nvidia-|cuda-|triton)' requirements.lock > requirements.tmp
-	mv requirements.tmp requirements.lock
+# The GPU libraries are left out: torch pins its own.
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --system-certs --upgrade --python $(BIN)/python --all-extras --no-header \
+		--no-annotate pyproject.toml --output-file requirements.lock
+	sed -Ei '/^(nvidia-|cuda-|triton)/d' requirements.lock
 
-.venv/installed: pyproject.toml requirements.lock
+$(BIN)/uv:
 	$(PYTHON) -m venv .venv
-ifeq ($(TORCH)-$(shell uname -s),cpu-Linux)
-# The default Linux build of torch brings 3 GB of GPU libraries. It works too, if this one is out of reach.
-	$(PIP) install --no-deps --retries 0 --timeout 15 --index-url https://download.pytorch.org/whl/cpu \
-		'$(TORCH_PIN)+cpu' 2>/dev/null || echo "Installing the default build of torch"
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+.venv/installed: pyproject.toml requirements.lock | $(BIN)/uv
+ifeq ($(TORCH),cpu)
+# The default build of torch brings 3 GB of GPU libraries. It works too, if this one is out of reach.
+	$(INSTALL) --no-deps --default-index https://download.pytorch.org/whl/cpu '$(TORCH_PIN)' 2>/dev/null || \
+		echo "Installing the default build of torch"
 endif
-	$(PIP) install --requirement requirements.lock
-	$(PIP) install --no-deps --editable .
+	$(INSTALL) --requirement requirements.lock --editable .
+	$(BIN)/python -m compileall -q hazecast services shared client migrations
 	touch $@

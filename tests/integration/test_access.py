@@ -77,7 +77,9 @@ def test_a_key_for_one_network_reaches_nothing_of_another_by_any_route(platform,
         "delivery_id": 1,
         "name": "traffic",
         "key_id": made("keys", name="x", role="read", network=network),
-        "device": made("devices", kind="airgradient", **own),
+        "device": made(
+            "devices", kind="airgradient", station=platform.add_station(f"{network}-sensor", network=network)
+        ),
         "overruling": made("overrulings", **own, **span),
     }
     row = own | {"time": "2024-01-01T00:00Z"}

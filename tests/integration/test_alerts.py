@@ -111,7 +111,7 @@ def test_forecast_rules_warn_from_fresh_data_and_never_from_an_archive(city, net
     city.settle()
     assert (city.get("/v1/alerts", network=network)["items"], receiver.requests) == ([], [])
 
-    sites, _ = city.add_city(network, days=5)
+    sites, readings = city.add_city(network, days=5)
     city.settle()
     alerts = city.get("/v1/alerts", network=network, state="open")["items"]
     assert sorted(alert["rule"] for alert in alerts) == [rule["id"] for rule in rules]
@@ -124,7 +124,12 @@ def test_forecast_rules_warn_from_fresh_data_and_never_from_an_archive(city, net
 
     replayed = city.admin.post(
         "/v1/alert-rules/replay",
-        json={"network": network, "variable": "pm25", "threshold": 30, "within_hours": 12},
+        json={
+            "network": network,
+            "variable": "pm25",
+            "threshold": readings["pm25"].median(),
+            "probability": 0.1,
+        },
     ).json()
     assert replayed["forecasts_scored"] > 100
     assert (

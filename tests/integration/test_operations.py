@@ -25,7 +25,7 @@ def log_lines(platform):
 
 
 def test_metrics_and_their_rules_pass_promtool(platform, station, monkeypatch):
-    monkeypatch.setitem(programs.MAJOR_VERSIONS, "prometheus", 3)
+    monkeypatch.setitem(programs.MAJOR_VERSIONS, "prometheus", 2)
     promtool = programs.program_folder("prometheus") / "promtool"
     metrics = platform.client_with("read").get("/metrics").raise_for_status().text
     subprocess.run([promtool, "check", "metrics"], input=metrics, text=True, check=True)

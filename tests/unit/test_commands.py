@@ -30,6 +30,7 @@ def backtest(files, out, *flags, test_from=None):
 def test_help_and_the_api_load_no_torch():
     code = """
 import sys, hazecast.cli
+hazecast.cli.build_app()
 assert not {"numba", "polars", "torch"} & set(sys.modules)
 from shared.settings import SERVICES
 for name in SERVICES:

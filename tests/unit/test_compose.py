@@ -4,7 +4,7 @@ from pathlib import Path
 import typer
 import yaml
 
-from hazecast.cli import app
+from hazecast.cli import build_app
 from shared.settings import SERVICES
 
 ROOT = Path(__file__).parents[2]
@@ -19,7 +19,7 @@ def test_every_service_has_a_container_that_the_proxy_reaches():
 
 
 def test_the_command_line_accepts_every_containers_command():
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(build_app()).commands
     ours = [container["command"] for container in CONTAINERS.values() if "build" in container]
     assert {name for name, *_ in ours} == {"serve", "worker", "scheduler", "migrate"}
     for name, *arguments in ours:
