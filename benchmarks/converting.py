@@ -11,7 +11,7 @@ from hazecast import terminal
 from shared.readings.synthetic import synthetic_city
 from shared.readings.table import to_csv
 
-_POLARS = "import sys, polars; polars.read_csv(sys.argv[1], try_parse_dates=True).write_csv(sys.stdout)"
+_POLARS = "import sys, polars; polars.read_csv(sys.argv[1], try_parse_dates={}).write_csv(sys.stdout)"
 
 
 def seconds(*command: str | Path) -> float:
@@ -29,10 +29,13 @@ def main() -> None:
                 [
                     f"{count:,}",
                     seconds(*COMMAND, "convert", path),
-                    seconds(sys.executable, "-c", _POLARS, path),
+                    *(
+                        seconds(sys.executable, "-c", _POLARS.format(parsed), path)
+                        for parsed in (True, False)
+                    ),
                 ]
             )
-    terminal.print_table(["rows", "hazecast, s", "Polars, s"], rows)
+    terminal.print_table(["rows", "hazecast, s", "Polars, s", "Polars with times as text, s"], rows)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """JSON as a table: an array of objects, one object, or an object that holds its rows under a key."""
 
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -15,7 +17,7 @@ MAX_ROWS = 2_000_000
 
 def read_document[Plan: Understanding](data: bytes, recogniser: Recogniser[Plan]) -> Block[Plan]:
     # Counted before parsing, which takes some thirty times the memory for each.
-    if data.count(b"{") + data.count(b"[") > MAX_ROWS or data.count(b",") > MAX_CELLS // 2:
+    if (braces := data.count(b"{")) + data.count(b"[") > MAX_ROWS or data.count(b",") > MAX_CELLS // 2:
         raise LimitError(
             f"it is past the limit of {MAX_ROWS:,} objects or {MAX_CELLS // 2:,} values; use CSV"
         )
@@ -32,8 +34,11 @@ def read_document[Plan: Understanding](data: bytes, recogniser: Recogniser[Plan]
         raise InputError("there are no rows")
     if len(rows) > MAX_ROWS:
         raise LimitError(f"it has more than the limit of {MAX_ROWS:,} rows; use CSV")
-    objects = [outer | _flat(row) if isinstance(row, dict) else {} for row in rows]
-    keys = list(dict.fromkeys(key for row in objects for key in row))
+    objects = [row for row in rows if isinstance(row, dict)]
+    # Most documents are an array of flat objects, which are quicker to take as they are.
+    if not braces == len(objects) == len(rows) or rows is not document:
+        objects = [outer | _flat(row) if isinstance(row, dict) else {} for row in rows]
+    keys = list(dict.fromkeys(chain.from_iterable(objects)))
     if len(keys) > MAX_KEYS or len(keys) * len(rows) > MAX_CELLS:
         raise LimitError(f"the rows have more than the limit of {MAX_KEYS:,} keys or {MAX_CELLS:,} cells")
     if (plan := recogniser.plan_for(Header(keys, keyed=True))) is None:
@@ -71,6 +76,7 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _column(name: str, values: list[Any], *, numeric: bool) -> pl.Series:
-    if numeric and set(map(type, values)) <= {float, type(None)}:
-        return pl.Series(name, values, pl.Float64)
+    if numeric and set(map(type, values)) <= {float, int, type(None)}:
+        with suppress(OverflowError, TypeError):
+            return pl.Series(name, values, pl.Float64)
     return pl.Series(name, [None if value is None else str(value) for value in values], pl.String)
