@@ -8,6 +8,7 @@ import numpy as np
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
+from pydantic_core import to_json
 
 from services.forecast import exchange
 from services.forecast.station_routes import OTHER_FORMATS, Choice, Shape
@@ -61,7 +62,9 @@ def list_forecasts(query: Annotated[NetworkQuery, Query()], request: Request, ca
     following, found = found[-2].station if len(found) > query.limit else None, found[: query.limit]
     if form != "json":
         return formats.with_next(exchange.on_a_map(found, query.leads, form), request, following)
-    return json_response({"items": [stored.reply(query.leads) for stored in found], "next": following})
+    # A station at a time: as Python objects, a country's hours would take a gigabyte.
+    items = b",".join(json_response(stored.reply(query.leads)).body for stored in found)
+    return Response(b'{"items":[%b],"next":%b}' % (items, to_json(following)), media_type="application/json")
 
 
 def _csv_chunks(found: list[Stored], network: str, query: NetworkQuery) -> Iterator[str]:

@@ -43,6 +43,16 @@ class Context(NamedTuple):
 
 
 def context_of(scaled: Floats, targets: int, positions: Floats) -> Context:
+    """A variable at a time, as the working arrays are several times the size of the result."""
+    parts = [
+        _context_of(scaled[..., place : place + 1].copy(), int(place < targets), positions)
+        for place in range(scaled.shape[-1])
+    ]
+    *by_station, blank = zip(*parts, strict=True)
+    return Context._make([*(np.concatenate(each, axis=2) for each in by_station), np.hstack(blank)])
+
+
+def _context_of(scaled: Floats, targets: int, positions: Floats) -> Context:
     east, north = displacements_km(positions)
     distance, others = np.hypot(east, north) + 1e-6, 1 - np.eye(len(positions))
     region, observed = np.exp(-distance / REGION_KM), ~np.isnan(scaled)
