@@ -52,7 +52,7 @@ $(BIN)/uv:
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/uv
 ifeq ($(TORCH),cpu)
 # The default build of torch brings 3 GB of GPU libraries. It works too, if this one is out of reach.
-	$(INSTALL) --no-deps --default-index https://download.pytorch.org/whl/cpu '$(TORCH_PIN)' 2>/dev/null || \
+	UV_HTTP_RETRIES=0 $(INSTALL) --no-deps --default-index https://download.pytorch.org/whl/cpu '$(TORCH_PIN)' 2>/dev/null || \
 		echo "Installing the default build of torch"
 endif
 	$(INSTALL) --requirement requirements.lock --editable .

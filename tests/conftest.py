@@ -24,7 +24,9 @@ def reference_folder():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The tests of a shared platform run in one process, so that it starts once."""
+    """The tests of a costly fixture run in one process, so that it is set up once."""
     for item in items:
-        if {"platform", "city"} & set(item.fixturenames):
-            item.add_marker(pytest.mark.xdist_group("shared"))
+        if "platform" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("platform"))
+        elif "city" in item.fixturenames and item.path.parent.name == "integration":
+            item.add_marker(pytest.mark.xdist_group("city"))

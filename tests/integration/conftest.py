@@ -13,7 +13,9 @@ _numbers = count()
 def platform(tmp_path_factory):
     """Each service in its own process behind the proxy. Tests keep apart by using their own networks."""
     database = os.environ.get("TEST_DATABASE_URL", "")
-    with running(tmp_path_factory.mktemp("platform"), "--split", database_url=database) as started:
+    with running(
+        tmp_path_factory.mktemp("platform"), "--split", "--workers=2", database_url=database
+    ) as started:
         yield started
 
 

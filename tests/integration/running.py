@@ -131,7 +131,7 @@ class Platform:
 def running(folder, *flags, stop_signal=signal.SIGTERM, survives=True, **settings):
     """On leaving, it must stop cleanly and leave no process behind."""
     (port,) = free_ports(1)
-    command = [*COMMAND, "up", f"--data-dir={folder / 'data'}", f"--port={port}", "--workers=2", *flags]
+    command = [*COMMAND, "up", f"--data-dir={folder / 'data'}", f"--port={port}", "--workers=1", *flags]
     with (folder / "output.txt").open("w") as output:
         variables = environment(**{"admin_key": ADMIN_KEY} | settings)
         process = psutil.Popen(command, env=variables, stdout=output, stderr=subprocess.STDOUT)

@@ -115,7 +115,10 @@ def test_a_key_for_one_network_reaches_nothing_of_another_by_any_route(platform,
             reply = outsider.request(
                 method, path.format(**names), params=query, json=None if method == "get" else body
             )
-            if reply.is_success:
+            if path == "/v1/audit":
+                # It lists the outsider's own attempts, which name the network.
+                assert all(each["status"] >= 400 for each in reply.json()["items"])
+            elif reply.is_success:
                 assert (method, "{" in path, network in reply.text) == ("get", False, False), path
             else:
                 assert reply.status_code in (403, 404, 409, 422), path

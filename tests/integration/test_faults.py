@@ -24,7 +24,7 @@ def posting(platform, acknowledged):
 
     def sensor(size):
         client = platform.client(ADMIN_KEY)
-        while not done.wait(0.1):
+        while not done.wait(0.2):
             times = [
                 this_hour().replace(year=2020, month=1, day=1, hour=0) + next(minutes) * HOUR / 60
                 for _ in range(size)
@@ -104,7 +104,7 @@ def test_nothing_is_lost_or_doubled_whatever_is_killed(tmp_path, receiver):
             for _ in range(2000):
                 broker.flushall()
             recover(first, hour)
-            job = first.submit("city", model="ssa-vmd-gru")
+            job = first.submit("city", model="ssa-vmd-gru", form="channels")
             before = eventually(
                 lambda: [
                     each

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from importlib.resources import files
 from pathlib import Path
@@ -10,7 +11,6 @@ import psycopg
 import pytest
 import redis
 
-from hazecast.launcher import programs
 from tests.commands import hazecast
 from tests.integration.running import ADMIN_KEY, eventually, problem, running, this_hour
 
@@ -24,9 +24,9 @@ def log_lines(platform):
     return [json.loads(line) for line in lines if line.startswith("{")]
 
 
-def test_metrics_and_their_rules_pass_promtool(platform, station, monkeypatch):
-    monkeypatch.setitem(programs.MAJOR_VERSIONS, "prometheus", 2)
-    promtool = programs.program_folder("prometheus") / "promtool"
+def test_metrics_and_their_rules_pass_promtool(platform, station):
+    if not (promtool := shutil.which("promtool")):
+        pytest.skip("promtool is not on the PATH")
     metrics = platform.client_with("read").get("/metrics").raise_for_status().text
     subprocess.run([promtool, "check", "metrics"], input=metrics, text=True, check=True)
     subprocess.run([promtool, "check", "rules", files("infra") / "prometheus-rules.yml"], check=True)

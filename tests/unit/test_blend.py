@@ -30,6 +30,8 @@ TEST_FROM = 120 * 24
 ORIGINS = np.arange(TEST_FROM, CITY.hours - 72, 23)
 WEATHER = as_covariates(foresight(CITY, ORIGINS, pressure="pressure", wind_speed="wind_speed"))
 
+pytestmark = pytest.mark.xdist_group("blend")
+
 
 def dataset_of(cube):
     return build_dataset(cube.between(0, TEST_FROM), "us-epa-2024", None, "all", cube.covariates)

@@ -24,7 +24,7 @@ def city(tmp_path_factory):
 def backtest(files, out, *flags, test_from=None):
     readings, stations = files
     times = ["--test-from", test_from or TEST_FROM.isoformat(), "--every", 24]
-    return hazecast("backtest", readings, "--stations", stations, *times, "--out", out, *flags)
+    return hazecast("backtest", readings, "--stations", stations, *times, "--out", out, "--workers=1", *flags)
 
 
 def test_help_and_the_api_load_no_torch():
