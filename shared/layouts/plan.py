@@ -141,6 +141,9 @@ class Plan:
         self.used |= {
             place for heading in layout.keep | layout.drop if (place := self.place_of(heading)) is not None
         }
+        if "station" in self.keys and not self.layout.strict:
+            # A spreadsheet or pandas may write a publisher's id 12 as 12.0.
+            self.keys["station"] = self.keys["station"].str.replace(r"^(\d+)\.0$", "$1")
         return all(key in self.keys for key in needed)
 
     def find_values(self) -> None:

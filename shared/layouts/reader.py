@@ -17,7 +17,7 @@ from shared.layouts.quantities import Converter, with_derived
 from shared.readings.stations import ID_PATTERN, MAX_ID_LENGTH
 from shared.readings.table import Parsed
 from shared.readings.units import DEFAULT_REFERENCE_CELSIUS
-from shared.tables.blocks import Block, Recogniser, bare, text_at
+from shared.tables.blocks import Block, Recogniser, bare, is_remark, text_at
 from shared.tables.numbers import read_numbers
 from shared.tables.times import TIME, Clock
 
@@ -210,6 +210,8 @@ def _id_fault(name: str) -> str | None:
 
 def _with_keys(plan: Plan, cells: pl.DataFrame) -> pl.DataFrame:
     for place in plan.ignored if plan.layout.strict else ():
+        if is_remark(plan.header.headings[place]):
+            continue
         filled = text_at(place).is_not_null()
         if plan.header.keyed:
             cells = cells.with_columns(pl.coalesce(_FAULT, pl.when(filled).then(pl.lit(plan.unknown(place)))))

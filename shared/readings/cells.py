@@ -7,7 +7,7 @@ from typing import IO, NamedTuple
 import polars as pl
 
 from shared.errors import InputError
-from shared.tables.blocks import Block, Header, Recogniser, bare, text_at
+from shared.tables.blocks import Block, Header, Recogniser, bare, is_remark, text_at
 from shared.tables.containers import read_blocks
 
 
@@ -61,6 +61,8 @@ def _named_cells(block: Block[Named]) -> pl.DataFrame:
         if name:
             garbled = text_at(place).str.contains("\ufffd", literal=True)
             faults.append(pl.when(garbled).then(pl.lit(f"{name}: it is not UTF-8; save the text as UTF-8")))
+            continue
+        if is_remark(heading):
             continue
         unknown = f"unknown column {heading[:40]!r}; the columns are {', '.join(columns.columns)}"
         if heading and not header.keyed:

@@ -54,6 +54,11 @@ def bare(heading: str) -> str:
     return re.sub(r"[\W_]", "", re.sub(r"pm[\W_]?1[.,_ ]0", "pm1", plain))
 
 
+def is_remark(heading: str) -> bool:
+    """Any other unknown column may be a misspelled variable, or change what the numbers mean."""
+    return bare(heading).removesuffix("s") in ("remark", "note", "comment", "description")
+
+
 def text_at(column: int) -> pl.Expr:
     return pl.col(str(column)).cast(pl.String).str.strip_chars().replace("", None)
 

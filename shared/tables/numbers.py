@@ -6,6 +6,7 @@ from contextlib import suppress
 import polars as pl
 
 GAPS = ("", "null", "na", "n/a", "#n/a")
+_SPACED = r"^[+-]?[1-9]\d{0,2}(\s\d{3})+([.,]\d+)?$"
 _ADVICE = "leave a missing value empty or null"
 
 
@@ -22,6 +23,11 @@ def read_numbers(cells: pl.DataFrame, missing: Collection[str] = ()) -> tuple[pl
     faults = []
     if odd:
         texts = cells.select(pl.selectors.string().str.strip_chars().str.replace("−", "-", literal=True))
+        texts = texts.select(
+            pl.when(pl.all().str.contains(_SPACED))
+            .then(pl.all().str.replace_all(r"\s", ""))
+            .otherwise(pl.all())
+        )
         texts = texts.select(pl.when(~pl.all().str.to_lowercase().is_in(gaps)).then(pl.all()))
         decimal, grouped = _marks(texts)
         for name in texts.columns if decimal == "," else odd:

@@ -253,3 +253,15 @@ def test_a_dry_run_says_what_was_understood(tmp_path):
             "1 where it measures 42601",
         )
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "station"),
+    [
+        ("station,time,pm25,Remarks\n12.0,2026-07-10T12:00Z,1023.5,new filter\n", "12.0"),
+        ("station;time;pm25\npark;2026-07-10T12:00Z;1\xa0023,5\n", "park"),
+        (LONG + "12.0,2026-07-10T13:00Z,pm25,ug/m3,1 023.5\n", "12"),
+    ],
+)
+def test_remarks_spaced_thousands_and_ids_as_a_spreadsheet_writes_them(text, station):
+    assert values(text) == {(station, "2026-07-10 12:00", "pm25"): 1023.5}
