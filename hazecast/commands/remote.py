@@ -1,6 +1,6 @@
 """Commands that talk to a running server."""
 
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from typer import Option
@@ -8,7 +8,7 @@ from typer import Option
 from hazecast import terminal
 from hazecast.commands.arguments import Network
 from hazecast.commands.flags import flags_for
-from hazecast.server import call, connect
+from hazecast.server import call, connect, first_forecast
 from shared.modelling.options import TrainingOptions
 
 
@@ -22,10 +22,13 @@ def train(
 ) -> None:
     """Submit a training job and watch it. Interrupting this leaves the job running."""
     request = options.model_dump(mode="json") | {"network": network, "warm_start": warm_start}
-    show_training(call("POST", "/v1/training-jobs", json=request)["id"])
+    job = show_training(call("POST", "/v1/training-jobs", json=request)["id"])
+    if job["promotion"]["live"]:
+        # So that the next command gets this model's forecast.
+        first_forecast(connect(), job["network"], job["version"])
 
 
-def show_training(job_id: int) -> None:
+def show_training(job_id: int) -> Any:
     client = connect()
     with terminal.progress_bar(f"Training job {job_id}") as report:
         job = client.wait_for(job_id, report)
@@ -36,6 +39,7 @@ def show_training(job_id: int) -> None:
         ["lead, hours", *model["scores"]],
         [["validation MAE relative to persistence", *model["scores"].values()]],
     )
+    return job
 
 
 def forecast(
