@@ -136,10 +136,11 @@ def test_open_meteo_brings_forecasts_and_past_weather_and_outlives_failures(open
         assert "s3cret" not in fetch_until(lambda error: "429" in error)["open_meteo_error"]
         open_meteo.failure = 200, "Unexpected error while streaming data"
         fetch_until(lambda error: "broke off" in error)
-        open_meteo.failure = None
+        open_meteo.failure, asked = None, this_hour()
         status = fetch_until(lambda error: not error)
 
-        assert datetime.fromisoformat(status["reaches"]) > this_hour() + 96 * HOUR
+        # Five calendar days reach least far from a day's last hour.
+        assert datetime.fromisoformat(status["reaches"]) >= asked + 96 * HOUR
         assert datetime.fromisoformat(status["newest_issue"]) > datetime.now(UTC) - timedelta(minutes=5)
         start = readings["time"].min()
         past = dict(
